@@ -145,11 +145,20 @@ class Result(Record, frozen=True):
     command: str = ""  # replays the failure
 
 
+class Formula(Record, frozen=True):
+    """A piece of mathematics in a document, as its author wrote it."""
+
+    span: Span  # delimiters included
+    latex: str  # the body, with the author's macros expanded
+    display: bool = False
+
+
 class Document(Record, frozen=True):
     """A checked file, kept so that reports can show its steps in place."""
 
     file: str
     text: str
+    formulas: tuple[Formula, ...] = ()
 
 
 class Report(Struct, frozen=True, kw_only=True):
