@@ -1,0 +1,1 @@
+"""The trusted part: terms, claims, evaluation, normal forms and the checking of certificates."""

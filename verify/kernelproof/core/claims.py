@@ -1,0 +1,120 @@
+"""A claim, and the conditions under which it means anything.
+
+A claim says: for all values of its free symbols that meet the hypotheses and the side conditions,
+the statement holds.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from kernelproof.core.build import between, every, forall, implies, invertible, ne
+from kernelproof.core.sorts import BOOL, INDEX, INTEGERS, SCALARS
+from kernelproof.core.terms import ONE, ZERO, Term, make, ordered, shape, substitute, term
+from kernelproof.results import Step
+
+
+@dataclass(frozen=True)
+class Claim:
+    id: str
+    statement: Term
+    hypotheses: Sequence[Term] = ()
+    lemmas: Sequence[Term] = ()  # stepping stones: each is proved, then used; never assumed
+    title: str = ""
+    group: str = ""
+    source: str = ""
+    scope: str = ""
+    derivation: Sequence[Step] = ()
+    erratum: bool = False  # stated as printed, and known to be wrong
+
+    @property
+    def fault(self) -> str:
+        """Why the claim is ill-formed, or nothing."""
+        for part in (self.statement, *self.hypotheses):
+            if part.sort is not BOOL:
+                return part.fault or "a claim and its hypotheses must be statements, not values"
+        unbound = self.statement.free.difference(*(given.free for given in self.hypotheses))
+        loose = [index for index in ordered(unbound) if index.sort is INDEX]
+        return f"the index {loose[0]} is not bound by any sum or range" if loose else ""
+
+    @property
+    def side_conditions(self) -> list[Term]:
+        """What divisions, inverses, logarithms, roots and entries need, the inner ones first.
+
+        Derivatives, limits, integrals and series must also exist, which no term can state.
+        """
+        parts = (*self.hypotheses, self.statement)
+        return list(dict.fromkeys(c for part in parts for c in conditions(part)))
+
+
+def conditions(node: Term) -> Iterator[Term]:
+    """What must hold for `node` to have a value."""
+    match node.op, node.args:
+        case "named", (body, *_):
+            yield from conditions(body)
+        case (("cases" | "implies"), (test, *branches)):
+            yield from conditions(test)
+            for guard, branch in zip((test, ~test), branches, strict=False):
+                yield from (implies(guard, c) for c in conditions(branch))
+        case (("sum" | "product" | "maximum" | "forall"), (i, body, lo, hi)):
+            yield from (*conditions(lo), *conditions(hi))
+            yield from (forall(i, lo, hi, c) for c in conditions(body))
+            if node.op == "maximum":
+                yield lo <= hi
+        case "table", (i, j, body, rows, columns):
+            yield from (forall(i, 1, rows, forall(j, 1, columns, c)) for c in conditions(body))
+        case "every", (x, body):
+            yield from (every(x, c) if x in c.free else c for c in conditions(body))
+        case (("integral" | "limit" | "derivative"), (x, body, *outer)):
+            for bound in outer:
+                yield from conditions(bound)
+            for c in conditions(body):
+                if x not in c.free:
+                    yield c
+                elif node.op == "derivative":
+                    yield substitute(c, {x: outer[0]})
+        case _:
+            for arg in node.args:
+                yield from conditions(arg)
+            yield from (c for c in _own_conditions(node) if c.free or not _plainly_true(c))
+
+
+def _own_conditions(node: Term) -> Iterator[Term]:
+    match node.op, node.args:
+        case "div", (_, below):
+            yield ne(below, 0)
+        case "inverse", (square,):
+            yield ne(square, 0) if square.sort in SCALARS else invertible(square)
+        case "log" | "gamma", (value,):
+            yield value > 0
+        case "sqrt" | "factorial" | "binomial", _:
+            yield from (value >= 0 for value in node.args)
+        case "tan", (angle,):
+            yield ne(make("cos", angle), 0)
+        case "pow", (base, exponent):
+            yield from _power_conditions(base, exponent)
+        case "entry", (array, *places):
+            for place, size in zip(places, shape(array), strict=True):
+                if place is not ONE and place is not size:
+                    yield between(1, place, size)
+
+
+def _power_conditions(base: Term, exponent: Term) -> Iterator[Term]:
+    if exponent.op == "neg" and exponent.args[0].op == "number":
+        exponent = term(-exponent.args[0].data)
+    if exponent.op != "number":
+        yield implies(exponent < 0, ne(base, 0))
+        if exponent.sort not in INTEGERS:
+            yield base >= 0
+    elif exponent.sort not in INTEGERS:
+        yield base >= 0 if exponent.data > 0 else base > 0
+    elif exponent.data < 0:
+        yield ne(base, 0) if base.sort in SCALARS else invertible(base)
+
+
+def _plainly_true(condition: Term) -> bool:
+    """Keeps 2 ≠ 0 out of reports."""
+    return condition.op in ("ne", "gt", "ge") and (
+        condition.args[0].op == "number"
+        and condition.args[0].data > 0
+        and condition.args[1] is ZERO
+    )
