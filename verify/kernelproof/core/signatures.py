@@ -168,8 +168,8 @@ def _operator(op: str, args: tuple[Term, ...], data: Any) -> Sort:
             return REAL
         case "norm", (a,):
             vector = _array(a) and ONE in shape(a)
-            allowed = {None: _linear(a), "1": vector, "inf": vector, "spectral": _array(a)}
-            _require(allowed.get(data, False), "take this norm of", a)
+            kinds = {None: _linear(a), "1": vector, "inf": vector, "spectral": _array(a)}
+            _require(kinds.get(data, False), "take this norm of", a)
             return REAL
         case "eq" | "ne", (a, b):
             _require(a.sort is not BOOL and not isinstance(a.sort, Function), "equate", a, b)
