@@ -4,6 +4,7 @@ Fields named `statement`, `latex` or `hypotheses` hold LaTeX that we printed. Ev
 plain text, may come from a user, and is escaped by each renderer.
 """
 
+import json
 from collections import Counter
 from enum import StrEnum
 from pathlib import Path
@@ -144,6 +145,9 @@ class Result(Record, frozen=True):
     required_digits: float | None = None
     command: str = ""  # replays the failure
 
+    def _repr_html_(self) -> str:
+        return _as_html(self)
+
 
 class Formula(Record, frozen=True):
     """A piece of mathematics in a document, as its author wrote it."""
@@ -180,7 +184,18 @@ class Report(Struct, frozen=True, kw_only=True):
         return [r for r in self.results if r.status in bad and not r.expected]
 
     def to_json(self) -> bytes:
-        return msgspec.json.encode(self) + b"\n"
+        try:
+            return msgspec.json.encode(self) + b"\n"
+        except UnicodeEncodeError:  # a file name that is not Unicode reaches us with surrogates
+            text = json.dumps(msgspec.to_builtins(self), ensure_ascii=False)
+            return msgspec.json.encode(json.loads(text.encode(errors="replace"))) + b"\n"
+
+    def __repr__(self) -> str:
+        counts = ", ".join(f"{number} {status}" for status, number in self.counts().items())
+        return f"<Report of {self.command}: {counts or 'no results'}>"
+
+    def _repr_html_(self) -> str:
+        return _as_html(self)
 
     @staticmethod
     def load(path: Path) -> "Report":
@@ -191,3 +206,10 @@ class Report(Struct, frozen=True, kw_only=True):
         if report.schema > SCHEMA:
             raise InputError(f"{path} was written by a newer kernelproof (schema {report.schema})")
         return report
+
+
+def _as_html(shown: Report | Result) -> str:
+    """Jupyter asks the object itself, so this import runs upwards. The import contract lists it."""
+    from kernelproof.report.html import fragment
+
+    return fragment(shown)

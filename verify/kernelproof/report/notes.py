@@ -1,0 +1,100 @@
+"""A document as a run of blocks, with its formulas typeset and each step beside its formula.
+
+Formulas are cut out and replaced by numbered slots, the prose around them is rendered as text,
+and the slots are filled again. Raw HTML, links and images in the prose stay as they were typed.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import PurePath
+
+from markdown_it import MarkdownIt
+from markupsafe import Markup, escape
+
+from kernelproof.report.layout import severity
+from kernelproof.report.mathml import typeset
+from kernelproof.report.text import visible
+from kernelproof.results import Document, Formula, Result
+
+MARKDOWN = {".md", ".markdown", ".qmd", ".rmd", ".txt", ".ipynb"}
+SLOT = re.compile("\x01(\\d+)\x02")  # `visible` leaves neither character in the prose
+PROSE = MarkdownIt("zero").enable(
+    ["heading", "list", "blockquote", "fence", "backticks", "emphasis", "hr", "newline", "table"]
+)
+
+
+@dataclass
+class Slot:
+    """A formula, or the source of steps that lie in no formula."""
+
+    start: int
+    end: int
+    formula: Formula | None = None
+    steps: list[Result] = field(default_factory=list)
+
+    def html(self, text: str) -> Markup:
+        classes = ["formula"]
+        if self.steps:
+            classes += ["marked", min(self.steps, key=severity).status]
+        if self.formula:
+            body = typeset(self.formula.latex, self.formula.display)
+            classes += ["display"] * self.formula.display
+        else:
+            body = Markup("<code>{}</code>").format(visible(text[self.start : self.end]))
+        return Markup('<span class="{}">{}</span>').format(" ".join(classes), body)
+
+
+@dataclass
+class Block:
+    html: Markup
+    steps: list[Result]
+
+
+def slots(document: Document, steps: list[Result]) -> list[Slot]:
+    """Disjoint and in order, each holding the steps that start in it."""
+    pieces = [Slot(f.span.start, f.span.end, f) for f in document.formulas]
+    pieces += [Slot(r.span.start, r.span.end, steps=[r]) for r in steps if r.span]
+    merged: list[Slot] = []
+    for piece in sorted(pieces, key=lambda piece: piece.start):
+        if not merged or piece.start >= merged[-1].end:
+            merged.append(piece)
+            continue
+        merged[-1].steps += piece.steps
+        if not merged[-1].formula:
+            merged[-1].end = max(merged[-1].end, piece.end)
+    return merged
+
+
+def paragraphs(file: str, text: str) -> Iterator[str]:
+    """The HTML of each outermost block of the text."""
+    if PurePath(file).suffix.lower() not in MARKDOWN:
+        for paragraph in re.split(r"\n\s*\n", text):
+            yield f'<p class="source">{escape(paragraph.strip())}</p>'
+        return
+    tokens = PROSE.parse(text)
+    start = 0
+    for end, token in enumerate(tokens, 1):
+        token.info = ""  # a fence's language would put the notes' text, and slots, in an attribute
+        if token.level == 0 and token.nesting <= 0:
+            yield PROSE.renderer.render(tokens[start:end], PROSE.options, {})
+            start = end
+
+
+def blocks(document: Document, steps: list[Result]) -> Iterator[Block]:
+    found = slots(document, steps)
+    parts, position = [], 0
+    for number, slot in enumerate(found):
+        parts += [visible(document.text[position : slot.start]), f"\x01{number}\x02"]
+        position = slot.end
+    parts.append(visible(document.text[position:]))
+
+    # Steps go with the first block that reaches their slot, so none is lost with a dropped slot.
+    shown = 0
+    for html in paragraphs(document.file, "".join(parts)):
+        reached = max([shown, *(int(number) + 1 for number in SLOT.findall(html))])
+        filled = SLOT.sub(lambda slot: found[int(slot[1])].html(document.text), html)
+        yield Block(Markup(filled), [step for slot in found[shown:reached] for step in slot.steps])
+        shown = reached
+    rest = [step for slot in found[shown:] for step in slot.steps]
+    yield Block(Markup(), rest + [step for step in steps if not step.span])
