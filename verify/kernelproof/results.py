@@ -152,8 +152,8 @@ class Result(Record, frozen=True):
 class Formula(Record, frozen=True):
     """A piece of mathematics in a document, as its author wrote it."""
 
-    span: Span  # delimiters included
-    latex: str  # the body, with the author's macros expanded
+    span: Span  # with or without its delimiters
+    latex: str = ""  # with the author's macros expanded; by default, the text of the span
     display: bool = False
 
 
@@ -163,6 +163,7 @@ class Document(Record, frozen=True):
     file: str
     text: str
     formulas: tuple[Formula, ...] = ()
+    numbers: tuple[int, ...] = ()  # each line's number in the file, if not 1, 2, 3, ...
 
 
 class Report(Struct, frozen=True, kw_only=True):

@@ -15,10 +15,12 @@ from markupsafe import Markup, escape
 from kernelproof.report.layout import severity
 from kernelproof.report.mathml import typeset
 from kernelproof.report.text import visible
-from kernelproof.results import Document, Formula, Result
+from kernelproof.results import Document, Formula, Result, Span
 
 MARKDOWN = {".md", ".markdown", ".qmd", ".rmd", ".txt", ".ipynb"}
 SLOT = re.compile("\x01(\\d+)\x02")  # `visible` leaves neither character in the prose
+OPENING = re.compile(r"(?:\$\$?|\\[(\[]|\\begin\{\w+\*?\})(\s*)\Z")
+CLOSING = re.compile(r"(\s*)(?:\$\$?|\\[)\]]|\\end\{\w+\*?\})")
 PROSE = MarkdownIt("zero").enable(
     ["heading", "list", "blockquote", "fence", "backticks", "emphasis", "hr", "newline", "table"]
 )
@@ -38,7 +40,8 @@ class Slot:
         if self.steps:
             classes += ["marked", min(self.steps, key=severity).status]
         if self.formula:
-            body = typeset(self.formula.latex, self.formula.display)
+            span = self.formula.span
+            body = typeset(self.formula.latex or text[span.start : span.end], self.formula.display)
             classes += ["display"] * self.formula.display
         else:
             body = Markup("<code>{}</code>").format(visible(text[self.start : self.end]))
@@ -51,9 +54,20 @@ class Block:
     steps: list[Result]
 
 
+def delimited(text: str, span: Span) -> tuple[int, int]:
+    """The span, widened over a pair of delimiters around it."""
+    opening = OPENING.search(text, max(span.start - 80, 0), span.start)
+    closing = CLOSING.match(text, span.end)
+    if not (opening and closing):
+        return span.start, span.end
+    if opening[0].strip() == "$" or closing[0].strip() == "$":  # as in $a$$b$
+        return span.start - len(opening[1]) - 1, span.end + len(closing[1]) + 1
+    return opening.start(), closing.end()
+
+
 def slots(document: Document, steps: list[Result]) -> list[Slot]:
     """Disjoint and in order, each holding the steps that start in it."""
-    pieces = [Slot(f.span.start, f.span.end, f) for f in document.formulas]
+    pieces = [Slot(*delimited(document.text, f.span), f) for f in document.formulas]
     pieces += [Slot(r.span.start, r.span.end, steps=[r]) for r in steps if r.span]
     merged: list[Slot] = []
     for piece in sorted(pieces, key=lambda piece: piece.start):

@@ -160,7 +160,10 @@ def quote(text: str, span: Span) -> list[Quoted]:
 def quote_step(report: Report, result: Result) -> list[Quoted]:
     for document in report.documents:
         if document.file == result.file and result.span:
-            return quote(document.text, result.span)
+            lines, numbers = quote(document.text, result.span), document.numbers
+            if lines[-1].number <= len(numbers):
+                return [line._replace(number=numbers[line.number - 1]) for line in lines]
+            return lines
     return []
 
 
