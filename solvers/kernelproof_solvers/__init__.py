@@ -9,12 +9,16 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .kernel_ridge import KernelRidge as KernelRidge
     from .smoothing_spline import SmoothingSpline as SmoothingSpline
+    from .svm.svc import SVC as SVC
+    from .svm.svr import SVR as SVR
     from .validation import AccuracyError as AccuracyError
 
 _MODULES = {
     "AccuracyError": "validation",
     "KernelRidge": "kernel_ridge",
     "SmoothingSpline": "smoothing_spline",
+    "SVC": "svm.svc",
+    "SVR": "svm.svr",
 }
 __all__ = list(_MODULES)
 

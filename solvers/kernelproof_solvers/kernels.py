@@ -87,6 +87,15 @@ class Kernel:
                 X[start : start + step], centres
             )
 
+    def fill_block(self, X: Floats, rows: Indices, out: NDArray[Any]) -> None:
+        """`fill` for these training rows against themselves."""
+        if self.name == "precomputed":
+            for k, row in enumerate(rows):
+                out[k, : len(rows)] = X[row].take(rows)
+        else:
+            points = X[rows]
+            self.fill(points, points, out)
+
     def sums(
         self,
         X: Floats,
@@ -129,16 +138,20 @@ class Kernel:
             return math.inf
         return math.comb(p + (self.coef0 > 0) + self.degree - 1, self.degree)
 
-    def features(self, X: Floats) -> Floats:
-        """Φ with k(X[i], X[j]) = Φ[i]·Φ[j]. If coef0 > 0, the first column is the constant."""
-        base = X if self.gamma == 1 else X * math.sqrt(self.gamma)
+    def features(self, X: NDArray[Any]) -> NDArray[Any]:
+        """Φ with k(X[i], X[j]) = Φ[i]·Φ[j], for doubles or python-flint balls.
+
+        If coef0 > 0, the first column is the constant.
+        """
+        root: Callable[[float], Any] = (lambda v: arb(v).sqrt()) if X.dtype == object else math.sqrt
+        base = X if self.gamma == 1 else X * root(self.gamma)
         if self.coef0 > 0:
-            base = np.column_stack([np.full(len(X), math.sqrt(self.coef0)), base])
+            base = np.column_stack([np.full(len(X), root(self.coef0)), base])
         if self.degree == 1:
             return base
         terms = list(combinations_with_replacement(range(base.shape[1]), self.degree))
         repeats = [math.prod(map(math.factorial, Counter(term).values())) for term in terms]
-        out = np.tile(np.sqrt([math.factorial(self.degree) / r for r in repeats]), (len(X), 1))
+        out = np.tile([root(math.factorial(self.degree) // r) for r in repeats], (len(X), 1))
         for factor in zip(*terms, strict=True):
             out *= base[:, factor]
         return out

@@ -1,0 +1,110 @@
+"""The one problem behind every machine, and the certificate of its solution.
+
+    maximise  y·β − ε·Σ|βᵢ| − ½·βᵀKβ    over  loᵢ ≤ βᵢ ≤ hiᵢ,  and Σβᵢ = 0 if there is an intercept
+
+is dual to minimising ½‖f‖² + Σ hiᵢ(eᵢ − ε)₊ + |loᵢ|(−eᵢ − ε)₊, where f = Σ βⱼk(·, xⱼ) and
+e = y − f − b. A classifier has y = ±1, ε = 0 and one bound of each row at zero; a regression has
+lo = −hi. Here `f` always means Kβ, without the intercept b.
+
+β and f hold doubles, or python-flint floats where those are too short; the code is the same.
+"""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..validation import Floats, Indices
+from .steps import set_slopes
+
+Numbers = NDArray[Any]
+ROUNDING = float(np.finfo(np.float64).eps)
+
+
+class Certificate(NamedTuple):
+    intercept: Any
+    squared_norm: float
+    loss: float  # Weighted, and multiplied by C.
+    gap: float  # (primal − dual)/primal
+
+    @property
+    def primal(self) -> float:
+        return self.squared_norm / 2 + self.loss
+
+
+@dataclass(frozen=True)
+class Dual:
+    y: Floats  # Of size about 1.
+    lo: Floats
+    hi: Floats
+    epsilon: float
+    intercept: bool
+
+    def slopes(self, beta: Numbers, f: Numbers, rows: Indices, epsilon: float) -> Numbers:
+        """The objective's slope as each βᵢ moves up, and as it moves down, at these rows.
+
+        Where a bound blocks the move they are −∞ and +∞. At the optimum the intercept separates
+        them: up ≤ b ≤ down.
+        """
+        slopes = np.empty((2, len(rows)), f.dtype)
+        run = set_slopes.py_func if f.dtype == object else set_slopes
+        run(slopes[0], slopes[1], rows, self.y, f, beta, self.lo, self.hi, epsilon)
+        return slopes
+
+    def extremes(self, slopes: Numbers) -> tuple[Any, Any]:
+        """The steepest slopes up and down. Their difference is the violation of optimality."""
+        top, bottom = slopes[0].max(), slopes[1].min()
+        return (top, bottom) if self.intercept else (max(top, 0.0), min(bottom, 0.0))
+
+    def is_free(self, beta: Numbers, rows: Indices) -> NDArray[np.bool_]:
+        values = beta[rows]
+        return np.asarray((values != 0) & (values > self.lo[rows]) & (values < self.hi[rows]))
+
+    def balance(self, beta: Numbers) -> None:
+        """Restore Σβ = 0 after rounding, by shrinking coefficients: free ones first."""
+        excess = beta.sum()
+        if not self.intercept or excess == 0:
+            return
+        rows = np.flatnonzero(beta != 0)
+        free = self.is_free(beta, rows)
+        for i in rows[np.argsort(~free, kind="stable")]:
+            if abs(excess) <= abs(beta[i]) and (free.any() or beta[i] * excess > 0):
+                moved = min(max(beta[i] - excess, self.lo[i]), self.hi[i])
+                if moved == beta[i] - excess:
+                    beta[i] = moved
+                    return
+                excess, beta[i] = excess - (beta[i] - moved), moved
+            elif beta[i] * excess > 0:
+                excess, beta[i] = excess - beta[i], 0 * excess
+
+    def certify(self, beta: Numbers, f: Numbers) -> Certificate:
+        """The best intercept for f, and the duality gap as a sum of terms that are all ≥ 0."""
+        b = self._best_intercept(f) if self.intercept else 0.0
+        e = self.y - f - b
+        losses = self.hi * np.maximum(e - self.epsilon, 0) + self.lo * np.minimum(
+            e + self.epsilon, 0
+        )
+        gap = float((losses - beta * e + self.epsilon * abs(beta)).sum())
+        squared_norm, loss = max(float((beta * f).sum()), 0.0), float(losses.sum())
+        primal = squared_norm / 2 + loss
+        return Certificate(b, squared_norm, loss, max(gap, 0.0) / primal if primal else abs(gap))
+
+    def _best_intercept(self, f: Numbers) -> Any:
+        """The midpoint of the intercepts of least loss: a weighted median of the loss's kinks."""
+        if self.epsilon:
+            none = np.zeros(len(f))
+            levels, f = (
+                np.concatenate([self.y - self.epsilon, self.y + self.epsilon]),
+                np.tile(f, 2),
+            )
+            falls, rises = np.concatenate([self.hi, none]), np.concatenate([none, -self.lo])
+        else:
+            levels, falls, rises = self.y, self.hi, -self.lo
+        # A tiny f is rounded away in the kinks, but still decides their order.
+        order = np.lexsort((-f, levels - f)) if abs(f).max() < 1e-6 else np.argsort(levels - f)
+        below = rises[order].cumsum()[:-1]
+        above = falls[order][::-1].cumsum()[-2::-1]
+        slope, flat = below - above, len(f) * ROUNDING * above
+        i, j = order[np.count_nonzero(slope < -flat)], order[np.count_nonzero(slope <= flat)]
+        return (levels[i] + levels[j]) / 2 - (f[i] + f[j]) / 2

@@ -1,0 +1,180 @@
+"""Support vector classification, for two classes or many."""
+
+import math
+from collections.abc import Callable, Mapping
+from itertools import combinations
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import ClassifierMixin
+from sklearn.utils.class_weight import compute_class_weight
+
+from ..compiled import in_threads, thread_count
+from ..kernels import KernelFunction
+from ..validation import Floats, Indices, checked_choice, checked_number, classification_data
+from .base import Machine, SupportVectorMachine, Training
+from .margins import Classifier
+from .solver import Solution
+
+
+class SVC(ClassifierMixin, SupportVectorMachine):  # type: ignore[misc]
+    """Minimises ½‖f‖² + C·Σ wᵢ(1 − yᵢf(xᵢ))₊, with an unpenalised intercept.
+
+    Parameters
+    ----------
+    kernel, gamma, degree, coef0 : See `kernelproof_solvers.kernels`.
+    C : The price of slack. Infinity gives the maximal margin classifier.
+    lam, budget, radius : At most one, in place of C. Minimise Σ wᵢ·slackᵢ + lam·‖f‖²; or ‖f‖ with
+        Σ wᵢ·slackᵢ ≤ budget; or Σ wᵢ·slackᵢ with ‖f‖ ≤ radius.
+    fit_intercept : Whether f has an intercept.
+    multiclass : "ovo" fits a machine for each pair of classes, "ovr" one for each class.
+    decision_function_shape : "ovr" gives a score for each class, "ovo" the value of each machine.
+    class_weight : "balanced", or a factor for the weights of each class.
+    tol : The relative duality gap to reach.
+    cache_size : Megabytes for kernel values.
+
+    Attributes
+    ----------
+    classes_, support_, support_vectors_, n_support_, dual_coef_, intercept_, coef_ : As in
+        scikit-learn. With "ovr", `dual_coef_` has a row for each class.
+    gap_ : The relative duality gap, or the largest among the machines.
+    C_, margin_ : The equivalent C, and 1/‖f‖. With more than two classes, one for each machine.
+    gamma_ : The gamma that was used.
+    """
+
+    def __init__(
+        self,
+        kernel: str | KernelFunction = "rbf",
+        gamma: float | str = "scale",
+        degree: int = 3,
+        coef0: float = 0.0,
+        C: float = 1.0,
+        *,
+        lam: float | None = None,
+        budget: float | None = None,
+        radius: float | None = None,
+        fit_intercept: bool = True,
+        multiclass: str = "ovo",
+        decision_function_shape: str = "ovr",
+        class_weight: Mapping[Any, float] | str | None = None,
+        tol: float = 1e-6,
+        cache_size: float = 1000,
+    ) -> None:
+        self.kernel, self.gamma, self.degree, self.coef0 = kernel, gamma, degree, coef0
+        self.C, self.lam, self.budget, self.radius = C, lam, budget, radius
+        self.fit_intercept, self.multiclass = fit_intercept, multiclass
+        self.decision_function_shape, self.class_weight = decision_function_shape, class_weight
+        self.tol, self.cache_size = tol, cache_size
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        features, classes, codes, weights = classification_data(self, X, y, sample_weight)
+        checked_choice("multiclass", self.multiclass, ("ovo", "ovr"))
+        checked_choice("decision_function_shape", self.decision_function_shape, ("ovo", "ovr"))
+        fit_margin = self._margin()
+        training = Training(self, features, weights)
+        weights = self._class_weighted(classes, codes, weights)
+        count = len(classes)
+        pairwise = count > 2 and self.multiclass == "ovo"
+        contests: list[tuple[int, int | None]] = [(1, 0)]
+        if count > 2:
+            contests = (
+                [*combinations(range(count), 2)] if pairwise else [(k, None) for k in range(count)]
+            )
+        share = 1 / min(len(contests), thread_count()) if count > 2 else 1.0
+
+        def fit_contest(contest: tuple[int, int | None]) -> tuple[Machine, float]:
+            first, second = contest
+            rows = training.present
+            if pairwise:
+                rows = ((codes == first) | (codes == second)).nonzero()[0]
+            signs = np.where(codes[rows] == first, 1.0, -1.0)
+            gram = training.gram(rows, share)
+            settings = training.intercept, training.tol, training.exact
+            try:
+                solution, C = fit_margin(Classifier(gram, signs, weights[rows], *settings))
+            except ValueError as error:
+                if count == 2:
+                    raise
+                other = "the rest" if second is None else classes[second]
+                raise type(error)(f"Class {classes[first]} against {other}: {error}") from None
+            return Machine(rows, solution), C
+
+        fits = in_threads(fit_contest, contests)
+        coef = self._keep(features, training, [machine for machine, _ in fits], codes)
+        self.classes_, self._pairwise = classes, pairwise
+        self.dual_coef_ = _compact(coef, self.n_support_) if pairwise else coef
+        norms = [machine.solution.certificate.squared_norm for machine, _ in fits]
+        margins, costs = [n**-0.5 if n else math.inf for n in norms], [C for _, C in fits]
+        self.margin_ = np.array(margins) if count > 2 else margins[0]
+        self.C_ = np.array(costs) if count > 2 else costs[0]
+        return self
+
+    def decision_function(self, X: ArrayLike) -> Floats:
+        """For two classes f, positive for `classes_[1]`; for more, see `decision_function_shape`."""
+        values = self._values(X)
+        if len(values) == 1:
+            return np.asarray(values[0])
+        return values.T if self.decision_function_shape == "ovo" else self._scores(values).T
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        values = self._values(X)
+        winners = (values[0] > 0) * 1 if len(values) == 1 else self._scores(values).argmax(axis=0)
+        return np.asarray(self.classes_[winners])
+
+    def _scores(self, values: Floats) -> Floats:
+        """A row for each class: its votes, plus less than half a vote by its decision values."""
+        if not self._pairwise:
+            return values
+        votes, totals = np.zeros((2, len(self.classes_), values.shape[1]))
+        for (i, j), f in zip(combinations(range(len(votes)), 2), values, strict=True):
+            votes[i] += f >= 0
+            votes[j] += f < 0
+            totals[i] += f
+            totals[j] -= f
+        return np.asarray(votes + totals / (3 * (np.abs(totals) + 1)))
+
+    def _margin(self) -> Callable[[Classifier], tuple[Solution, float]]:
+        """How to fit one machine."""
+        C = checked_number("C", self.C, infinite=True)
+        given = [name for name in ("lam", "budget", "radius") if getattr(self, name) is not None]
+        if len(given := ["C"] * (C != 1) + given) > 1:
+            raise ValueError(
+                f"Give only one of C, lam, budget and radius, not {' and '.join(given)}."
+            )
+        if self.budget is not None:
+            budget = checked_number("budget", self.budget, zero=True)
+            return lambda problem: problem.slack_budget(budget)
+        if self.radius is not None:
+            radius = checked_number("radius", self.radius)
+            return lambda problem: problem.norm_ball(radius)
+        if self.lam is not None:
+            lam = checked_number("lam", self.lam, zero=True)
+            C = 0.5 / lam if lam else math.inf
+        return (
+            Classifier.maximal_margin if math.isinf(C) else lambda problem: problem.soft_margin(C)
+        )
+
+    def _class_weighted(self, classes: NDArray[Any], codes: Indices, weights: Floats) -> Floats:
+        if self.class_weight is None:
+            return weights
+        present = codes >= 0
+        if self.class_weight == "balanced":
+            totals = np.bincount(codes[present], weights[present])
+            factors = totals.mean() / totals
+        else:
+            labels = classes[codes[present]]
+            factors = compute_class_weight(self.class_weight, classes=classes, y=labels)
+        for label, factor in zip(classes, factors, strict=True):
+            checked_number(f"The class_weight of {label}", float(factor))
+        return np.asarray(weights * factors[codes])
+
+
+def _compact(coef: Floats, sizes: NDArray[np.int32]) -> Floats:
+    """scikit-learn's layout: a support vector has one coefficient for each other class."""
+    ends = np.cumsum(sizes)
+    groups = [slice(end - size, end) for end, size in zip(ends, sizes, strict=True)]
+    compact = np.zeros((len(sizes) - 1, coef.shape[1]))
+    for (i, j), row in zip(combinations(range(len(sizes)), 2), coef, strict=True):
+        compact[j - 1, groups[i]], compact[i, groups[j]] = row[groups[i]], row[groups[j]]
+    return compact
