@@ -20,3 +20,9 @@ report: .venv/installed
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable '.[test]'
 	touch $@
+
+# ROWS="spline ridge" measures only the rows whose names hold one of those words.
+.PHONY: benchmark
+benchmark: .venv/installed
+	$(BIN)/pip install --quiet --editable '.[peers]'
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benchmarks $(ROWS)
