@@ -103,7 +103,7 @@ class Bridge:
         if node.fault:
             raise Untranslatable(node.fault)
         try:
-            return self._matrix(node) if isinstance(node.sort, Matrix) else self._scalar(node)
+            return self.to_matrix(node) if isinstance(node.sort, Matrix) else self._scalar(node)
         except (TypeError, ValueError, NotImplementedError) as error:  # such as 1/0 > 0
             raise Untranslatable(str(error)) from error
 
@@ -134,9 +134,9 @@ class Bridge:
             case (("apply" | "entry"), (head, *args)) if head.op == "symbol" and _plain(args):
                 return self._applied(node, head, args)
             case "trace" | "det", (square,):
-                return (sp.Trace if node.op == "trace" else sp.Determinant)(self._matrix(square))
+                return (sp.Trace if node.op == "trace" else sp.Determinant)(self.to_matrix(square))
             case "matmul", _:
-                return MatrixElement(self._matrix(node), 0, 0)
+                return MatrixElement(self.to_matrix(node), 0, 0)
             case op, args if op in _SCALAR and _plain(args):
                 return _SCALAR[op](*map(self._scalar, args))
         if node.sort is BOOL:
@@ -152,37 +152,37 @@ class Bridge:
             raise Untranslatable("SymPy is unreliable at the joints of piecewise terms")
         return result
 
-    def _matrix(self, node: Term) -> Expr:
+    def to_matrix(self, node: Term) -> Expr:
         """Scalars too, as 1 × 1 matrices: in that form SymPy differentiates them rightly."""
         match node.op, node.args:
             case "named", (body, *_):
-                return self._matrix(body)
+                return self.to_matrix(body)
             case "add", args:
-                return sp.MatAdd(*map(self._matrix, args)).doit(deep=False)
+                return sp.MatAdd(*map(self.to_matrix, args)).doit(deep=False)
             case "neg", (a,):
-                return -self._matrix(a)
+                return -self.to_matrix(a)
             case "mul", (a, b):
                 if a.sort not in SCALARS or (b.sort in SCALARS and not _plain(a.free)):
                     a, b = b, a
-                return self._scalar(a) * self._matrix(b)
+                return self._scalar(a) * self.to_matrix(b)
             case "div", (a, b):
-                return self._matrix(a) / self._scalar(b)
+                return self.to_matrix(a) / self._scalar(b)
             case "matmul", (a, b):
-                return self._matrix(a) * self._matrix(b)
+                return self.to_matrix(a) * self.to_matrix(b)
             case "transpose", (a,):
-                return self._matrix(a).T
+                return self.to_matrix(a).T
             case "inverse", (a,):
                 # Its own `.inv()` would distribute over a product of matrices that are not square.
-                return sp.MatPow(self._matrix(a), -1) if a.op == "symbol" else self._letter(node)
+                return sp.MatPow(self.to_matrix(a), -1) if a.op == "symbol" else self._letter(node)
             case "pow", (a, b) if a.op == "norm" and a.data is None and b is term(2):
                 if isinstance(a.args[0].sort, Matrix) and shape(a.args[0])[1] is ONE:
-                    return self._matrix(a.args[0].T * a.args[0])
+                    return self.to_matrix(a.args[0].T * a.args[0])
             case "derivative", (x, body, at) if body.sort in SCALARS and shape(x)[1] is ONE:
-                variable, inside = self._bind(x, body, self._matrix)
+                variable, inside = self._bind(x, body, self.to_matrix)
                 if any(part.has(variable) for part in inside.atoms(MatrixElement, sp.Trace)):
                     raise Untranslatable("SymPy is unreliable on gradients of traces and entries")
                 if x.sort is not REAL:
-                    return inside.diff(variable).xreplace({variable: self._matrix(at)})
+                    return inside.diff(variable).xreplace({variable: self.to_matrix(at)})
             case op, args if op in _SIZED:
                 return _SIZED[op](*map(self._scalar, args))
         return self._scalar(node) * sp.Identity(1) if node.sort in SCALARS else self._letter(node)

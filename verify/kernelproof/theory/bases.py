@@ -1,0 +1,202 @@
+"""Piecewise polynomials, truncated powers and B-splines."""
+
+from collections.abc import Sequence
+from math import factorial
+
+from kernelproof.core.build import (
+    all_of,
+    define,
+    derivative,
+    eq,
+    iff,
+    implies,
+    increasing,
+    indicator,
+    indices,
+    named,
+    pos,
+    reals,
+    sizes,
+    total,
+    vector,
+)
+from kernelproof.core.terms import Term, substitute
+from kernelproof.theory import derive
+from kernelproof.theory.page import BASES, Page, Sheet, added, jump, multiplied
+
+page = Page(BASES)
+
+x, xi, xi1, xi2 = reals(r"x \xi \xi_1 \xi_2")
+beta = reals(r"\beta_1 \beta_2 \beta_3 \beta_4 \beta_5 \beta_6")
+regions = [
+    define("h_1(#1)", indicator(x < xi1), x),
+    define("h_2(#1)", indicator((xi1 <= x) & (x < xi2)), x),
+    define("h_3(#1)", indicator(xi2 <= x), x),
+]
+
+
+@page.claim("basis.piecewise-constant", "A141", "Least squares on indicators gives the means")
+def piecewise_constant(sheet: Sheet) -> Term:
+    (n,), (i,) = sizes("n"), indices("i")
+    xs, y = vector("x", n), vector("y", n)
+    sheet.scope = "Any number of observations, in three regions with symbolic knots."
+    sheet.assume(xi1 < xi2)
+    sheet.let("The basis functions mark the regions.", *(h(x) for h in regions))
+    counts = [named(f"n_{m}", total(i, 1, n, h(xs[i]))) for m, h in enumerate(regions, 1)]
+    sums = [named(f"s_{m}", total(i, 1, n, h(xs[i]) * y[i])) for m, h in enumerate(regions, 1)]
+    sheet.let("Count and add up the responses in each.", counts[0], sums[0])
+    sheet.assume(*(count > 0 for count in counts))
+
+    def rss(levels: Sequence[Term]) -> Term:
+        fit = added(b * h(xs[i]) for b, h in zip(levels, regions, strict=True))
+        return named(r"\mathrm{RSS}(#1, #2, #3)", total(i, 1, n, (y[i] - fit) ** 2), *levels)
+
+    def separated(levels: Sequence[Term]) -> Term:
+        parts = (c * b**2 - 2 * s * b for b, c, s in zip(levels, counts, sums, strict=True))
+        return total(i, 1, n, y[i] ** 2) + added(parts)
+
+    levels, means = beta[:3], [s / count for s, count in zip(sums, counts, strict=True)]
+    sheet.let("The criterion.", rss(levels))
+    sheet.lemma(
+        "No two regions overlap, so the cross terms vanish.",
+        eq(rss(levels), separated(levels)),
+        eq(rss(means), separated(means)),
+    )
+    excess = added(c * (b - mean) ** 2 for b, c, mean in zip(levels, counts, means, strict=True))
+    return eq(rss(levels), rss(means) + excess) & (rss(levels) >= rss(means))
+
+
+def three_lines(coefficients: Sequence[Term]) -> Term:
+    """In the lecture's order: three indicators, then x times each."""
+    basis = [h(x) for h in regions] + [x * h(x) for h in regions]
+    return added(b * h for b, h in zip(coefficients, basis, strict=True))
+
+
+def joined(b: Sequence[Term]) -> Term:
+    return eq(b[0] + b[3] * xi1, b[1] + b[4] * xi1) & eq(b[1] + b[4] * xi2, b[2] + b[5] * xi2)
+
+
+lines = named("f(#1)", three_lines(beta), x)
+continuous = eq(jump(lines, x, xi1), 0) & eq(jump(lines, x, xi2), 0)
+
+
+@page.claim("erratum.continuity", "A163–165", "The constraints do not match the basis's order")
+def continuity_as_printed(sheet: Sheet) -> Term:
+    b1, b2, b3, b4, b5, b6 = beta
+    sheet.assume(xi1 < xi2, eq(b1 + b2 * xi1, b3 + b4 * xi1), eq(b3 + b4 * xi2, b5 + b6 * xi2))
+    sheet.let("The basis lists the three indicators first, and then x times each.", lines)
+    sheet.say("The constraints pair the coefficients as if each slope followed its intercept.")
+    return continuous
+
+
+@page.claim("erratum.continuity.corrected", "A163–165", "The constraints that join the lines")
+def continuity(sheet: Sheet) -> Term:
+    sheet.scope = "Two symbolic knots."
+    sheet.assume(xi1 < xi2)
+    sheet.let("In region m the intercept is βₘ and the slope βₘ₊₃.", lines)
+    return iff(continuous, joined(beta))
+
+
+@page.claim("basis.hinge-span", "A167–179", "Hinges span the continuous piecewise lines")
+def hinge_span(sheet: Sheet) -> Term:
+    sheet.scope = "Two symbolic knots, and both inclusions."
+    sheet.assume(xi1 < xi2, joined(beta))
+    theta = reals(r"\theta_1 \theta_2 \theta_3 \theta_4")
+    hinges = theta[0] + theta[1] * x + theta[2] * pos(x - xi1) + theta[3] * pos(x - xi2)
+    orders = [x, xi1, xi2], [xi1, x, xi2], [xi1, xi2, x]
+    pieces = [derive.value(hinges, order=order) for order in orders]
+    of_theta = [derive.value(derivative(line, x, k, at=0)) for k in (0, 1) for line in pieces]
+    sheet.say("SymPy reads the line of each region off a combination of hinges.")
+    matched = [of_theta[m] - beta[m] for m in (0, 3, 4, 5)]
+    of_beta = dict(zip(theta, derive.solution(matched, *theta), strict=True))
+    sheet.say(
+        "It solves for the combination that has given lines.",
+        all_of(*map(eq, theta, of_beta.values())),
+    )
+    sheet.let("The piecewise linear function.", lines)
+    return all_of(
+        eq(lines, substitute(hinges, of_beta)), eq(hinges, three_lines(of_theta)), joined(of_theta)
+    )
+
+
+def _smoothness(order: int) -> list[Term]:
+    """A truncated power's derivatives pass the knot unbroken, except the last."""
+    power = pos(x - xi) ** (order - 1) if order > 1 else indicator(x >= xi)
+    rises = [0] * (order - 1) + [factorial(order - 1)]
+    return [eq(jump(power, x, xi, k), rise) for k, rise in enumerate(rises)]
+
+
+@page.claim("basis.cubic-smoothness", "A201–216", "A truncated cubic is C² and not C³")
+def cubic_smoothness(sheet: Sheet) -> Term:
+    sheet.scope = "A symbolic knot. Elsewhere the function is a polynomial."
+    for k in range(1, 4):
+        slope = derivative(pos(x - xi) ** 3, x, k)
+        right = derive.value(slope, "factor", [xi, x])
+        sheet.lemma(f"SymPy: derivative {k}, right of the knot.", implies(x > xi, eq(slope, right)))
+    return all_of(*_smoothness(4))
+
+
+@page.claim("basis.order-m", "A218–224", "Order M: M − 2 smooth derivatives, dimension M + K")
+def order_m(sheet: Sheet) -> Term:
+    sheet.scope = (
+        "Each order from 1 to 6, at a generic knot. The dimension for any number of knots follows "
+        "by counting: M for the first piece, and one for each knot."
+    )
+    sheet.say("The truncated power of order M breaks derivative M − 1 and no earlier one.")
+    sheet.say(
+        "Conversely, let q be the difference of the two pieces at a knot. If they join that "
+        "smoothly, q is a multiple of that power: the knot adds exactly one dimension."
+    )
+    parts, c = [], reals("c_0 c_1 c_2 c_3 c_4 c_5")
+    for order in range(1, 7):
+        q = named(f"q_{order}(#1)", added([c[0], *(c[k] * x**k for k in range(1, order))]), x)
+        parts += _smoothness(order)
+        if order > 1:
+            smooth = all_of(*(eq(derivative(q, x, k, at=xi), 0) for k in range(order - 1)))
+            parts.append(implies(smooth, eq(q, c[order - 1] * (x - xi) ** (order - 1))))
+        if order == 4:
+            sheet.let("For a cubic, say:", q)
+    return all_of(*parts)
+
+
+t = reals("t_1 t_2 t_3 t_4 t_5 t_6 t_7 t_8")
+
+
+def b_spline(j: int, order: int = 4) -> Term:
+    """The Cox–de Boor recursion, from knot `t[j]`."""
+    if order == 1:
+        body = indicator((t[j] <= x) & (x < t[j + 1]))
+    else:
+        rising = (x - t[j]) / (t[j + order - 1] - t[j])
+        falling = (t[j + order] - x) / (t[j + order] - t[j + 1])
+        body = rising * b_spline(j, order - 1) + falling * b_spline(j + 1, order - 1)
+    return named(f"B_{{{j + 1},{order}}}(#1)", body, x)
+
+
+@page.claim("basis.b-spline-span", "A254", "B-splines span the same space and sum to one")
+def b_spline_span(sheet: Sheet) -> Term:
+    sheet.scope = (
+        "Cubic splines on distinct symbolic knots, any number of them: one generic B-spline, and "
+        "one generic interval with the four B-splines that are not zero on it."
+    )
+    sheet.assume(increasing(*t))
+    sheet.let("B-splines are defined by recursion on the order.", b_spline(0, 1), b_spline(0))
+    sheet.say("Each is a divided difference of truncated powers, so it lies in their span.")
+    own = t[:5]
+    powers = added(pos(x - u) ** 3 / multiplied(v - u for v in own if v is not u) for u in own)
+    sheet.say("Marsden's identity gives back every cubic, and from it each truncated power.")
+    (tau,) = reals(r"\tau")
+
+    def combination(weights: list[list[Term]]) -> Term:
+        return added(multiplied(factors) * b_spline(j) for j, factors in enumerate(weights))
+
+    inside = [t[j + 1 : j + 4] for j in range(4)]
+    cubics = eq((x - tau) ** 3, combination([[u - tau for u in knots] for knots in inside]))
+    truncated = [
+        eq(pos(x - v) ** 3, combination([[pos(u - v) for u in knots] for knots in inside]))
+        for v in t[1:7]
+    ]
+    unity = eq(added(map(b_spline, range(4))), 1)
+    return eq(b_spline(0), (t[4] - t[0]) * powers) & implies(
+        (t[3] <= x) & (x < t[4]), all_of(unity, cubics, *truncated)
+    )

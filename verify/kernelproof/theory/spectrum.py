@@ -1,0 +1,149 @@
+"""The smoother's eigenvalues, and its degrees of freedom."""
+
+from kernelproof.core.build import (
+    diag,
+    eq,
+    forall,
+    identity,
+    implies,
+    indices,
+    invertible,
+    matrix,
+    named,
+    reals,
+    total,
+    trace,
+    vector,
+)
+from kernelproof.core.terms import Term, substitute
+from kernelproof.theory import derive, natural
+from kernelproof.theory.page import SPLINES, Page, Sheet, chain, column
+from kernelproof.theory.smoothing import EVERY_N, lam, n, reinsch, y
+
+page = Page(SPLINES)
+
+i, k = indices("i k")
+P, d, one = matrix("P", n, n), vector("d", n), identity(n)
+D = named("D", diag(d))
+K = named("K", P * D * P.inv)
+S = named("S_{#1}", reinsch(K), lam)
+shrink = 1 / (1 + lam * d[k])
+factors = named(r"\Lambda_{#1}", diag(column(k, n, shrink)), lam)
+df = total(k, 1, n, shrink)
+p = named("p_{#1}", column(i, n, P[i, k]), k)
+
+
+def _decompose(sheet: Sheet, basis: Term) -> None:
+    sheet.scope = EVERY_N
+    sheet.assume(lam > 0, basis, forall(k, 1, n, d[k] >= 0))
+    sheet.let("The penalty has eigenvalues d, and the columns of P as eigenvectors.", K, D, S)
+
+
+def _diagonalise(sheet: Sheet, at: Term = lam) -> None:
+    inverse = eq((one + lam * D) * factors, one)
+    sheet.let("The shrinkage factors.", substitute(factors, {lam: at}))
+    sheet.lemma(
+        "Invert the diagonal entry by entry.",
+        *(substitute(fact, {lam: at}) for fact in (inverse, eq(S, P * factors * P.inv))),
+    )
+
+
+@page.claim("eigen.chain", "A502", "The smoother diagonalises with the penalty, step by step")
+def eigen_chain(sheet: Sheet) -> Term:
+    _decompose(sheet, invertible(P))
+    return chain(
+        S,
+        (one + lam * (P * D * P.inv)).inv,
+        (P * P.inv + lam * (P * D * P.inv)).inv,
+        (P * (one + lam * D) * P.inv).inv,
+        P * (one + lam * D).inv * P.inv,
+    )
+
+
+@page.claim("erratum.eigen-sum", "A502", "The sum runs over i, but its terms are in k")
+def eigen_sum_as_printed(sheet: Sheet) -> Term:
+    _decompose(sheet, invertible(P))
+    return eq(P * (one + lam * D).inv * P.inv, total(i, 1, n, shrink * (p * p.T)))
+
+
+def _projections(sheet: Sheet) -> Term:
+    _decompose(sheet, eq(P.T * P, one))
+    _diagonalise(sheet)
+    projections = total(k, 1, n, shrink * (p * p.T))
+    sheet.let("The k-th eigenvector.", p)
+    sheet.lemma(
+        "An orthogonal P is inverted by transposing.",
+        eq(S, P * factors * P.T),
+        eq(P * factors * P.T, projections),
+    )
+    return projections
+
+
+@page.claim("erratum.eigen-sum.corrected", "A502", "Sum over k, with orthonormal eigenvectors")
+def eigen_sum(sheet: Sheet) -> Term:
+    return eq(S, _projections(sheet))
+
+
+@page.claim("eigen.shrinkage", "A545", "The spline shrinks each component of y by its own factor")
+def shrinkage(sheet: Sheet) -> Term:
+    _projections(sheet)
+    shrunk = total(k, 1, n, shrink * (p.T * y) * p)
+    sheet.lemma("Apply this to y.", eq(P * factors * P.T * y, shrunk))
+    return eq(S * y, shrunk)
+
+
+@page.claim("eigen.shared-vectors", "A506, A542", "The eigenvectors do not depend on λ")
+def shared_vectors(sheet: Sheet) -> Term:
+    _decompose(sheet, invertible(P))
+    _diagonalise(sheet)
+    sheet.say("Column k of the second equation: pₖ, free of λ, has the eigenvalue 1/(1 + λdₖ).")
+    return eq(K * P, P * D) & eq(S * P, P * factors)
+
+
+@page.claim("eigen.unit-pair", "A547", "Linear functions pass through the smoother unchanged")
+def unit_pair(sheet: Sheet) -> Term:
+    sheet.scope = (
+        "Any number m + 2 of symbolic knots, from three, with the penalty of penalty.banded."
+    )
+    m, h, Q = natural.m, natural.h, natural.Q
+    (a, b), x = reals("a b"), vector("x", m + 2)
+    sheet.assume(lam > 0, natural.gaps_are_positive, forall(k, 1, m + 1, eq(x[k + 1], x[k] + h[k])))
+    line = named(r"\ell", column(i, m + 2, a + b * x[i]))
+    sheet.let("A line's values at the knots, and the penalty.", line, natural.roughness, Q)
+    sheet.lemma("A line has no second differences.", eq(Q.T * line, 0))
+    return eq((identity(m + 2) + lam * natural.roughness).inv * line, line)
+
+
+def _trace(sheet: Sheet, at: Term = lam) -> None:
+    _diagonalise(sheet, at)
+    facts = eq(trace(S), trace(factors)), eq(trace(factors), df)
+    sheet.lemma("The trace ignores a change of basis.", *(substitute(f, {lam: at}) for f in facts))
+
+
+@page.claim("df.trace", "A550", "The degrees of freedom add up the shrinkage factors")
+def df_trace(sheet: Sheet) -> Term:
+    _decompose(sheet, invertible(P))
+    _trace(sheet)
+    return eq(trace(S), df)
+
+
+@page.claim("df.monotone", "A327", "The degrees of freedom fall as λ grows")
+def df_monotone(sheet: Sheet) -> Term:
+    (mu,) = reals(r"\mu")
+    _decompose(sheet, invertible(P))
+    sheet.scope = "Every n. The fall is strict unless the largest eigenvalue, dₙ, is zero too."
+    sheet.assume(lam < mu)
+    _trace(sheet)
+    _trace(sheet, mu)
+    drop = shrink - substitute(shrink, {lam: mu})
+    factored = derive.value(drop, "factor")
+    before, after = trace(S), trace(substitute(S, {lam: mu}))
+    sheet.lemma(
+        "SymPy factors the loss in each term.", eq(before - after, total(k, 1, n, factored))
+    )
+    sheet.lemma(
+        "None is negative.",
+        forall(k, 1, n, factored >= 0),
+        total(k, 1, n, factored) >= substitute(factored, {k: n}),
+    )
+    return (after <= before) & implies(d[n] > 0, after < before)
