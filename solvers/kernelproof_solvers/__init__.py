@@ -7,30 +7,30 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .bases import BSplineBasis as BSplineBasis
-    from .bases import NaturalCubicBasis as NaturalCubicBasis
-    from .bases import PiecewisePolynomialBasis as PiecewisePolynomialBasis
-    from .bases import TruncatedPowerBasis as TruncatedPowerBasis
-    from .kernel_logistic import KernelLogistic as KernelLogistic
-    from .kernel_ridge import KernelRidge as KernelRidge
-    from .smoothing_spline import SmoothingSpline as SmoothingSpline
-    from .spline_logistic import SplineLogistic as SplineLogistic
+    from .rkhs.kernel_logistic import KernelLogistic as KernelLogistic
+    from .rkhs.kernel_ridge import KernelRidge as KernelRidge
+    from .splines.bases import BSplineBasis as BSplineBasis
+    from .splines.bases import NaturalCubicBasis as NaturalCubicBasis
+    from .splines.bases import PiecewisePolynomialBasis as PiecewisePolynomialBasis
+    from .splines.bases import TruncatedPowerBasis as TruncatedPowerBasis
+    from .splines.smoothing_spline import SmoothingSpline as SmoothingSpline
+    from .splines.spline_logistic import SplineLogistic as SplineLogistic
     from .svm.svc import SVC as SVC
     from .svm.svr import SVR as SVR
     from .validation import AccuracyError as AccuracyError
 
 _MODULES = {
     "AccuracyError": "validation",
-    "BSplineBasis": "bases",
-    "KernelLogistic": "kernel_logistic",
-    "KernelRidge": "kernel_ridge",
-    "NaturalCubicBasis": "bases",
-    "PiecewisePolynomialBasis": "bases",
-    "SmoothingSpline": "smoothing_spline",
-    "SplineLogistic": "spline_logistic",
+    "BSplineBasis": "splines.bases",
+    "KernelLogistic": "rkhs.kernel_logistic",
+    "KernelRidge": "rkhs.kernel_ridge",
+    "NaturalCubicBasis": "splines.bases",
+    "PiecewisePolynomialBasis": "splines.bases",
+    "SmoothingSpline": "splines.smoothing_spline",
+    "SplineLogistic": "splines.spline_logistic",
     "SVC": "svm.svc",
     "SVR": "svm.svr",
-    "TruncatedPowerBasis": "bases",
+    "TruncatedPowerBasis": "splines.bases",
 }
 __all__ = list(_MODULES)
 

@@ -1,0 +1,1 @@
+"""Penalised fits in a reproducing kernel Hilbert space."""

@@ -1,0 +1,153 @@
+"""A symmetric matrix held as column panels of its lower triangle, and its Cholesky factor.
+
+Panels take half the memory of a square array, keep the work in matrix products, and return to
+Python often enough for Ctrl-C. Panel j holds all rows from its diagonal block down, in C order, so
+BLAS sees any run of its rows, transposed, without a copy. All calls go to SciPy's BLAS: NumPy has
+its own, and the idle threads of one would slow the other.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.linalg import blas, get_blas_funcs, get_lapack_funcs
+
+from ..compiled import compiled, compiled_with, in_threads
+from ..kernels import Kernel
+from ..validation import Floats, Indices, require_memory
+
+NEGLIGIBLE = 1e-18  # Beside a unit diagonal. Keeping such entries leads to slow subnormal products.
+THREADED_ROWS = 1500
+MANY_FEATURES = 48
+
+
+class Gram:
+    """The kernel matrix of the training rows."""
+
+    def __init__(self, kernel: Kernel, X: Floats, centres: Floats) -> None:
+        self.kernel, self.X, self.centres, self.n = kernel, X, centres, len(X)
+        self.width = 128 if self.n < 1500 else 256 if self.n < 5000 else 512
+        self.starts = range(0, self.n, self.width)
+        require_memory(6 * self.n * (self.n + self.width), "the kernel matrix and its factor")
+        self.panels = self.allocate(np.float64)
+        factors = _exponent_factors(kernel, X)
+        for start, panel in zip(self.starts, self.panels, strict=True):
+            columns = slice(start, start + self.width)
+            if factors is None:
+                kernel.fill(X[start:], centres[columns], panel)
+            else:
+                across, down = factors[0][columns].T, factors[1][start:].T
+                blas.dgemm(1, across, down, 0, panel.T, trans_a=1, overwrite_c=1)
+        if factors is not None:
+            in_threads(lambda panel: np.exp(panel, out=panel), self.panels)
+        self.diagonal = np.concatenate([panel.diagonal() for panel in self.panels])
+
+    def allocate(self, dtype: type) -> list[NDArray[Any]]:
+        shapes = [(self.n - start, min(self.width, self.n - start)) for start in self.starts]
+        ends = np.cumsum([rows * columns for rows, columns in shapes])
+        parts = np.split(np.empty(ends[-1], dtype), ends[:-1])
+        return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
+
+    def entries(self, rows: Indices, columns: Indices) -> Floats:
+        return self.kernel.matrix(self.X[rows], self.centres[columns])
+
+    def __matmul__(self, vector: Floats) -> Floats:
+        def times(panels: range) -> Floats:
+            product = np.zeros(self.n)
+            for j in panels:
+                _add_product(self.panels[j], vector[self.starts[j] :], product[self.starts[j] :])
+            return product
+
+        # A fixed split, so that the sum does not depend on the number of threads.
+        count = len(self.panels)
+        parts = 1 if self.n < THREADED_ROWS else min(count, 8)
+        return np.asarray(sum(in_threads(times, (range(j, count, parts) for j in range(parts)))))
+
+
+def _exponent_factors(kernel: Kernel, X: Floats) -> tuple[Floats, Floats] | None:
+    """A and B with K = exp(A·Bᵀ), where a matrix product is both quicker and accurate.
+
+    Expanding |x − z|² cancels, so that takes a Gaussian kernel about as wide as the data.
+    """
+    if kernel.name != "rbf" or X.shape[1] < MANY_FEATURES:
+        return None
+    scaled = (X - X.mean(axis=0)) * math.sqrt(2 * kernel.gamma)
+    own, ones = np.einsum("ij,ij->i", scaled, scaled) / 2, np.ones(len(X))
+    if not own.max() <= 4:
+        return None
+    return np.column_stack([scaled, -own, ones]), np.column_stack([scaled, ones, -own])
+
+
+class Cholesky:
+    """The factor of K + diag(ridge) in single or double precision. May raise LinAlgError.
+
+    The matrix is first scaled to a unit diagonal, which brings it into single precision's range.
+    The diagonal blocks are kept inverted: multiplying by them is four times as fast as solving.
+    """
+
+    def __init__(self, gram: Gram, ridge: Floats, dtype: type) -> None:
+        require_memory((4 + np.dtype(dtype).itemsize / 2) * gram.n**2, "the kernel's factor")
+        if (gram.diagonal + ridge).min() <= 0:
+            raise np.linalg.LinAlgError
+        self.scale = scale = 1 / np.sqrt(gram.diagonal + ridge)
+        self.dtype, self.width = dtype, gram.width
+        self.panels = list(zip(gram.starts, gram.allocate(dtype), strict=True))
+        in_threads(
+            lambda j: _rescale(gram.panels[j], scale[gram.starts[j] :], self.panels[j][1]),
+            range(len(self.panels)),
+        )
+        gemm, trmm = get_blas_funcs(("gemm", "trmm"), dtype=dtype)
+        potrf, trtri = get_lapack_funcs(("potrf", "trtri"), dtype=dtype)
+        for j, (start, panel) in enumerate(self.panels):
+            top, below = panel[: self.width].T, panel[self.width :].T
+            for earlier_start, earlier in self.panels[:j]:
+                rows = earlier[start - earlier_start :]
+                gemm(-1, rows[: self.width].T, rows.T, 1, panel.T, trans_a=1, overwrite_c=1)
+            if potrf(top, overwrite_a=1)[1]:
+                raise np.linalg.LinAlgError
+            trtri(top, overwrite_c=1)
+            if below.size:
+                trmm(1, top, below, trans_a=1, overwrite_b=1)
+
+    def solve(self, vector: Floats) -> Floats:
+        gemv, trmv = get_blas_funcs(("gemv", "trmv"), dtype=self.dtype)
+        scaled = vector * self.scale
+        size = np.abs(scaled).max() or 1.0
+        x: NDArray[Any] = (scaled / size).astype(self.dtype)
+        for start, panel in self.panels:
+            end = start + self.width
+            x[start:end] = trmv(panel[: self.width].T, x[start:end], trans=1)
+            if end < len(x):
+                x[end:] -= gemv(1, panel[self.width :].T, x[start:end], trans=1)
+        for start, panel in reversed(self.panels):
+            end = start + self.width
+            if end < len(x):
+                x[start:end] -= gemv(1, panel[self.width :].T, x[end:])
+            x[start:end] = trmv(panel[: self.width].T, x[start:end])
+        return np.asarray(x * self.scale * size)
+
+
+@compiled
+def _rescale(panel: Floats, scale: Floats, out: NDArray[Any]) -> None:
+    for i in range(panel.shape[0]):
+        for j in range(panel.shape[1]):
+            entry = panel[i, j] * scale[i] * scale[j]
+            out[i, j] = entry if abs(entry) > NEGLIGIBLE else 0.0
+    for j in range(panel.shape[1]):
+        out[j, j] = 1.0
+
+
+@compiled_with(fastmath={"reassoc", "contract"})
+def _add_product(panel: Floats, vector: Floats, product: Floats) -> None:
+    """The panel's part and its mirror image's in one pass, since memory sets the pace."""
+    rows, width = panel.shape
+    mirrored = np.zeros(width)
+    for i in range(rows):
+        total, factor = 0.0, vector[i] if i >= width else 0.0
+        for j in range(width):
+            total += panel[i, j] * vector[j]
+            mirrored[j] += panel[i, j] * factor
+        product[i] += total
+    for j in range(width):
+        product[j] += mirrored[j]

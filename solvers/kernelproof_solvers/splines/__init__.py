@@ -1,0 +1,1 @@
+"""Spline bases, and cubic smoothing splines in O(n)."""

@@ -1,0 +1,172 @@
+"""A smoothing problem in the form that the sweeps need: sorted, merged and of unit size.
+
+The units are powers of two, so that changing to them is exact. Inside this module λ is in those
+units too; `inner_lam` and `outer_lam` convert.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..compiled import in_threads
+from ..validation import AccuracyError, Floats, Indices, require_memory
+from . import sweep
+from .curve import Curve
+
+SMALLEST_LAM = 1e-270  # Leaves room for the sweeps' products, above sweep.START.
+THREADED_KNOTS = 2000
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The caller's rows of positive weight, in order of x."""
+
+    x: Floats
+    order: Indices | slice
+    starts: Indices | None  # The first row at each distinct x; None when there are no ties.
+    count: int  # Of all the caller's rows.
+
+    @classmethod
+    def sort(cls, x: Floats, w: Floats) -> "Rows":
+        order: Indices | slice = slice(None)
+        if w.min() == 0:
+            order = np.flatnonzero(w)
+            order = order[np.argsort(x[order])]
+        elif (x[1:] < x[:-1]).any():
+            order = np.argsort(x)
+        ordered = x.copy() if isinstance(order, slice) else x[order]
+        if ordered[0] == ordered[-1]:
+            raise ValueError(
+                "A spline needs at least two distinct x of positive weight, but there is only "
+                f"one: {len(ordered)} sample(s) at x = {ordered[0]}."
+            )
+        rises = ordered[1:] > ordered[:-1]
+        starts = None if rises.all() else np.flatnonzero(np.append(True, rises))
+        return cls(ordered, order, starts, len(x))
+
+    @property
+    def knots(self) -> Floats:
+        return self.x if self.starts is None else self.x[self.starts]
+
+    def sum_ties(self, values: Floats) -> Floats:
+        return values if self.starts is None else np.add.reduceat(values, self.starts)
+
+    def repeat_ties(self, values: Floats) -> Floats:
+        """One value for each knot -> one for each row, along the last axis."""
+        if self.starts is None:
+            return values
+        return np.repeat(values, np.diff(self.starts, append=len(self.x)), axis=-1)
+
+    def unsort(self, values: Floats) -> Floats:
+        """Back in the caller's order along the last axis, with zeros for the absent rows."""
+        restored = np.zeros((*values.shape[:-1], self.count))
+        restored[..., self.order] = values
+        return restored
+
+
+class Smoother:
+    """Σ w·(y − f(x))² + λ·∫f″², for y and w in the order of `rows`."""
+
+    def __init__(self, rows: Rows, y: Floats, w: Floats) -> None:
+        self.rows, self.knots = rows, rows.knots
+        self.x_unit = _unit(float(self.knots[-1]) - float(self.knots[0]))
+        self.y_unit, self.w_unit = _unit(max(y.max(), -y.min())), _unit(w.max())
+        self.gaps = self.gaps_between(self.knots)
+        self.row_w, self.row_y = w / self.w_unit, y / self.y_unit
+        self.level = float(np.einsum("i,i", self.row_w, self.row_y) / self.row_w.sum())
+        self.row_y -= self.level
+        self.w, self.y, self.tied_squares = rows.sum_ties(self.row_w), self.row_y, 0.0
+        if rows.starts is not None:
+            self.y = rows.sum_ties(self.row_w * self.row_y) / self.w
+            scatter = self.row_y - rows.repeat_ties(self.y)
+            self.tied_squares = float(np.einsum("i,i,i", self.row_w, scatter, scatter))
+        # Below this λ the fit is the interpolant, to the last bit.
+        self.interpolating = 1e-22 * float(self.w.min() * self.gaps[1:-1].min() ** 3)
+        self.least_lam = max(self.interpolating, SMALLEST_LAM)
+
+    def gaps_between(self, x: Floats) -> Floats:
+        gaps = np.zeros(len(x) + 1)
+        np.subtract(x[1:], x[:-1], out=gaps[1:-1])
+        gaps /= self.x_unit
+        return gaps
+
+    def inner_lam(self, lam: float) -> float:
+        with np.errstate(over="ignore"):
+            inner = float(np.ldexp(lam, -self._lam_exponent()))
+        if self.interpolating < SMALLEST_LAM and inner < SMALLEST_LAM:
+            raise AccuracyError(
+                f"With lam = {lam:g}, the closest x or the smallest weights are too small beside "
+                "the largest for floating point. Round x, or use a larger lam."
+            )
+        return max(inner, self.least_lam)
+
+    def outer_lam(self, lam: float) -> float:
+        with np.errstate(over="ignore"):
+            return float(np.ldexp(lam, self._lam_exponent()))
+
+    def _lam_exponent(self) -> int:
+        return round(3 * math.log2(self.x_unit) + math.log2(self.w_unit))
+
+    def curve(self, lam: float) -> Curve:
+        table = sweep.fit(self.gaps, self.y, self.w, 1 / lam)
+        return Curve(self.knots, table, self.x_unit, self.y_unit, self.level * self.y_unit)
+
+    def measure(self, lams: Floats, criterion: str) -> tuple[Floats, Floats]:
+        """The score, in inner units, and the df at each λ."""
+        n, data = len(self.row_y), (self.gaps, self.y, self.w)
+        if criterion == "loo" and n > len(self.y):
+            # To leave out one row and not its whole knot, sweep over ties with gaps of zero.
+            data = self.gaps_between(self.rows.x), self.row_y, self.row_w
+        batches = np.resize(1 / lams, (math.ceil(len(lams) / sweep.LANES), sweep.LANES))
+
+        def run(batch: Floats) -> Floats:
+            return sweep.totals(*data, batch).reshape(-1, sweep.LANES)
+
+        threaded = len(data[1]) >= THREADED_KNOTS
+        sums = np.hstack(in_threads(run, batches) if threaded else list(map(run, batches)))
+        sums = sums[:, : len(lams)]
+        if criterion == "loo":
+            return sums[sweep.LEFT_OUT_SQUARES] / n, sums[sweep.FREEDOM]
+        spare = sums[sweep.RESIDUAL_FREEDOM] + (n - len(self.y))
+        return n * (sums[sweep.SQUARES] + self.tied_squares) / spare / spare, sums[sweep.FREEDOM]
+
+    def knot_weights(self, x: Floats, lam: float) -> Floats:
+        """The matrix that takes the mean y at each knot to the fit at x.
+
+        By symmetry, a row is the response at the knots to one extra datum at its x.
+        """
+        require_memory(24 * len(x) * self.rows.count, "the smoother matrix")
+        matrix = np.empty((len(x), len(self.knots)))
+        for row, at, i in zip(matrix, x, np.searchsorted(self.knots, x), strict=True):
+            gaps, w = self.gaps_between(np.insert(self.knots, i, at)), np.insert(self.w, i, 1)
+            table = sweep.fit(gaps, np.eye(1, len(w), i)[0], w, 1 / lam)
+            row[:] = np.delete(table[:, sweep.VALUE], i) * (1 + table[i, sweep.VARIANCE]) * self.w
+        return matrix
+
+    def variances(self, x: Floats, lam: float) -> tuple[Floats, Floats]:
+        """The fit's variance at x under noise of variance 1/w, and its posterior variance."""
+        passed = np.searchsorted(self.knots, x)
+        ends = np.concatenate([self.knots[:1], self.knots, self.knots[-1:]])
+
+        def sources(step: int, count: Indices, origin: Floats) -> list[tuple[Floats, ...]]:
+            states = sweep.noise(self.gaps[::step].copy(), self.w[::step].copy(), 1 / lam)
+            h = np.abs(x - origin) / self.x_unit
+            return [sweep.advance.py_func(source[count].T, h, h / lam) for source in states]
+
+        def quiet(state: tuple[Floats, ...]) -> tuple[Floats | float, ...]:
+            return state[0], state[1], 0.0, state[3], 0.0
+
+        left = sources(1, passed, ends[passed])
+        right = sources(-1, len(self.knots) - passed, ends[passed + 1])
+        joined = [sweep.join.py_func(source, quiet(right[0])) for source in left]
+        joined += [sweep.join.py_func(quiet(left[0]), source) for source in right]
+        sampling = np.sum([sweep.minimum.py_func(state)[0] ** 2 for state in joined], axis=0)
+        return sampling, sweep.variance.py_func(joined[0])
+
+
+def _unit(size: float) -> float:
+    """The power of two in (size/2, size]."""
+    if size == math.inf:
+        raise ValueError("The range of x is too large for floating point.")
+    return math.ldexp(1.0, max(math.frexp(size)[1] - 1, -1022))
