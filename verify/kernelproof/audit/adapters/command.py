@@ -1,0 +1,46 @@
+"""A program in any language: one JSON object in on standard input, and one out."""
+
+import contextlib
+import functools
+import json
+import os
+import re
+import shutil
+import subprocess
+from typing import Any
+
+from kernelproof.audit.problems import Floats, Problem
+from kernelproof.audit.solvers import Deferred, Fit, Solution
+
+
+def load(words: list[str]) -> Fit:
+    if not shutil.which(words[0]):
+        raise FileNotFoundError(f"{words[0]} is not a program that can be run")
+    return lambda problem: Deferred(functools.partial(_run, words, problem))
+
+
+def _run(words: list[str], problem: Problem, points: Floats) -> Solution:
+    request = json.dumps(problem.to_dict(every_parameter=True) | {"x_new": points.tolist()})
+    done = subprocess.run(
+        words, input=request + "\n", capture_output=True, encoding="utf-8", errors="replace"
+    )
+    if done.returncode < 0:  # killed by a signal: a crash, so the worker ends by the same one
+        os.kill(os.getpid(), -done.returncode)
+        os._exit(1)
+    reply = _last_object(done.stdout)
+    if reply.get("error"):
+        raise ValueError(reply["error"])
+    if done.returncode:
+        raise ValueError(f"exit status {done.returncode}: {done.stderr.strip()[-200:]}")
+    if "fitted_new" not in reply:
+        raise TypeError(f'no JSON object with "fitted_new" in the output {done.stdout[:80]!r}')
+    extras = map(reply.get, ("dual_coef", "intercept", "lam"))
+    return Solution(lambda _: reply["fitted_new"], *extras)
+
+
+def _last_object(output: str) -> dict[str, Any]:
+    """The last JSON object to start a line; whatever else was printed is ignored."""
+    for match in reversed(list(re.finditer(r"^\{", output, re.MULTILINE))):
+        with contextlib.suppress(ValueError):
+            return dict(json.JSONDecoder().raw_decode(output, match.start())[0])
+    return {}

@@ -1,0 +1,89 @@
+"""Put cases to one solver in its worker, and tell a failure from a fair refusal."""
+
+import numpy as np
+
+from kernelproof.audit import inputs, solvers
+from kernelproof.audit.problems import KERNELS, Case, Problem
+from kernelproof.audit.solvers import Answer, Solver
+from kernelproof.errors import InputError
+from kernelproof.results import Status
+from kernelproof.workers import Failure, Worker
+
+_LOAD_SECONDS = 120.0
+_FIRST_FIT = 6  # times the usual limit, for a solver that compiles itself on first use
+_PATIENCE = 3  # time-outs in a row before the solver is given up
+_SLIPS = (
+    "AttributeError",
+    "IndexError",
+    "LinAlgError",
+    "NameError",
+    "TypeError",
+    "Unbound",
+    "Zero",
+)
+
+
+class NoAnswer(Exception):
+    """The solver gave nothing that can be judged."""
+
+    def __init__(self, status: Status, reason: str) -> None:
+        self.status, self.reason = status, reason
+
+
+class Runner:
+    def __init__(self, solver: Solver, seconds: float) -> None:
+        self.solver, self._seconds = solver, seconds
+        self._worker = Worker([solvers.__name__])
+        self._known: dict[Case, Answer | Failure] = {}
+        self._timeouts = 0
+
+    def close(self) -> None:
+        self._worker.close()
+
+    def broke_on(self, case: Case) -> bool:
+        """Whether the case crashed or hung the solver, which is slow to repeat."""
+        answer = self._known.get(case)
+        return isinstance(answer, Failure) and answer.kind != "error"
+
+    def fit(self, case: Case) -> Answer:
+        """The solver's values at the case's points."""
+        answer = self._ask(case)
+        if isinstance(answer, Answer):
+            if not np.isfinite(answer.values).all():
+                raise NoAnswer(Status.FAILED, "It returned NaN or infinity, without an error.")
+            return answer
+        message = " ".join(answer.message.split())[:300]
+        if answer.kind != "error":
+            label = "Crash" if answer.kind == "crash" else "Time-out"
+            raise NoAnswer(Status.FAILED, f"{label}: {message}.")
+        if not case.ordinary or self._out_of_scope(case.problem, message):
+            raise NoAnswer(Status.REFUSED, message)
+        raise NoAnswer(Status.FAILED, f"An error on an ordinary input: {message}")
+
+    def _ask(self, case: Case) -> Answer | Failure:
+        if case not in self._known:
+            if self._timeouts >= _PATIENCE:
+                raise NoAnswer(Status.SKIPPED, f"Not run, after {_PATIENCE} time-outs in a row.")
+            if not self._worker.running:
+                self._load()
+            factor = max(1, case.problem.n / 1000) if self._known else _FIRST_FIT
+            request = case.problem, case.points
+            answer = self._worker.call(solvers.answer, request, self._seconds * factor)
+            hung = isinstance(answer, Failure) and answer.kind == "timeout"
+            self._timeouts = self._timeouts + 1 if hung else 0
+            self._known[case] = answer
+        return self._known[case]
+
+    def _load(self) -> None:
+        if failure := self._worker.call(solvers.install, self.solver.packed(), _LOAD_SECONDS):
+            raise InputError(f"cannot load {self.solver.name}: {failure.message}")
+
+    def _out_of_scope(self, problem: Problem, message: str) -> bool:
+        """Whether a solver that works elsewhere says it lacks a feature, or this whole kernel."""
+        plain = inputs.ordinary(problem.kind)
+        names = ["plain"] if problem.is_spline else list(KERNELS)
+        accepted = {name for name in names if isinstance(self._ask(plain[name]), Answer)}
+        if not accepted or message.startswith(_SLIPS):
+            return False
+        lacks_kernel = not problem.is_spline and problem.kernel not in accepted
+        return lacks_kernel or message.startswith("NotImplementedError")
