@@ -1,0 +1,341 @@
+"""Each general method proves a true claim, and fails on a false one of the same kind."""
+
+import pytest
+
+from kernelproof.core import build as b
+from kernelproof.core.build import derivative, det, eq, exp, forall, inner, log, norm, pos, total
+from kernelproof.core.certificates import verify
+from kernelproof.core.claims import Claim
+from kernelproof.core.sorts import Point, Space
+from kernelproof.core.terms import make, symbol
+from kernelproof.search.prover import ORACLES, find_proof
+
+n, m, p = b.sizes("n m p")
+i, j, k = b.indices("i j k")
+x, y, z, s, t, a, c, q, lam = b.reals(r"x y z s t a c q \lambda")
+A, B, K, N, P, U, V, S, Om = (b.matrix(name, n, n) for name in "ABKNPUVSO")
+X, T, W = b.matrix("X", n, p), b.matrix("T", n, p), b.matrix("W", p, n)
+u, v, w, yy = (b.vector(name, n) for name in "uvwy")
+beta, d = b.vector("b", p), b.vector("d", p)
+In, Ip = b.identity(n), b.identity(p)
+xs, ys, ws, al = (b.family(name) for name in "xywa")
+vs = b.family("v", beta.sort)
+f, g = (symbol(name, Space("H")) for name in "fg")
+phi = b.function("phi", Point("X"), result=Space("H"))
+points = b.family("z", Point("X"))
+kernel = b.function("k", Point("X"), Point("X"))
+o, r = (symbol(name, Point("X")) for name in "or")
+h = b.function("h")
+half = b.rational(1, 2)
+
+
+def S_(body, index=i):
+    return total(index, 1, n, body)
+
+
+def each(body, index=i):
+    return forall(index, 1, n, body)
+
+
+def sigmoid(value):
+    return 1 / (1 + exp(-value))
+
+
+def d_(knot, last):
+    return (pos(x - knot) ** 3 - pos(x - last) ** 3) / (last - knot)
+
+
+def curvature(knot):
+    return derivative(d_(knot, q) - d_(t, q), x, 2)
+
+
+mean = S_(xs[i]) / n
+smoother = N * (N.T * N + lam * Om).inv * N.T
+weights = S_(al[i] * ys[i] * vs[i])
+fitted = sigmoid(beta.T * vs[i])
+likelihood = S_(ys[i] * log(fitted) + (1 - ys[i]) * log(1 - fitted))
+M = S + lam * In
+orthogonal = [eq(U.T * U, In), eq(V.T * V, In)]
+simplex = [each(ws[i] >= 0), eq(S_(ws[i]), 1)]
+section = S_(al[i] * phi(points[i]))
+M2 = b.blocks([[a, c], [s, t]])
+density = exp(-((x - a) ** 2) / (2 * s**2)) / (b.sqrt(2 * b.PI) * s)
+huber = b.cases((abs(t) <= c, t**2 / 2), otherwise=c * abs(t) - c**2 / 2)
+
+# name: a true statement, a false one, and the hypotheses of both
+CASES = {
+    "fractions": (eq(1 / x + 1 / y, (x + y) / (x * y)), eq(1 / x + 1 / y, 1 / (x + y))),
+    "roots": (eq(b.sqrt(x**2), abs(x)), eq(b.sqrt(x**2), x)),
+    "root of a product": (eq(b.sqrt(x * y) ** 2, x * y), eq(b.sqrt(x * x * y), x * b.sqrt(y))),
+    "tanh": (eq(b.tanh(x), 2 * sigmoid(2 * x) - 1), eq(b.tanh(x), 2 * sigmoid(x) - 1)),
+    "softplus": (
+        eq(log(1 + exp(x)), pos(x) + log(1 + exp(-abs(x)))),
+        eq(log(1 + exp(x)), pos(x) + log(1 + exp(abs(x)))),
+    ),
+    "log odds": (eq(q, sigmoid(x)), eq(q, sigmoid(-x)), eq(log(q / (1 - q)), x)),
+    "powers": (
+        eq(a ** (x + 1) * c**x, a * (a * c) ** x),
+        eq(a**x * c**x, (a + c) ** x),
+        a > 0,
+        c > 0,
+    ),
+    "angles": (eq(b.cos(2 * x), 1 - 2 * b.sin(x) ** 2), eq(b.sin(x + b.PI), b.sin(x))),
+    "binomial": (
+        eq(b.binomial(n + m, n), b.binomial(n + m, m)),
+        eq(b.binomial(n + m, n), b.binomial(n + m, n + 1)),
+    ),
+    "guarded division": (
+        eq(x * b.cases((b.ne(x, 0), 1 / x), otherwise=0), b.indicator(b.ne(x, 0))),
+        eq(x * b.cases((b.ne(x, 0), 1 / x), otherwise=0), 1),
+    ),
+    "labels": (eq(y**3, y), eq(y**3, 1), eq(y, 1) | eq(y, -1)),
+    "centred squares": (
+        eq(S_((xs[i] - mean) ** 2), S_(xs[i] ** 2) - n * mean**2),
+        eq(S_((xs[i] - mean) ** 2), S_(xs[i] ** 2) - mean**2),
+    ),
+    "off the diagonal": (
+        eq(S_(xs[i]) ** 2, S_(xs[i] ** 2) + 2 * S_(total(j, i + 1, n, xs[i] * xs[j]))),
+        eq(S_(xs[i]) ** 2, S_(total(j, i, n, xs[i] * xs[j]))),
+    ),
+    "telescope": (
+        eq(S_(xs[i + 1] - xs[i]), xs[n + 1] - xs[1]),
+        eq(S_(xs[i + 1] - xs[i]), xs[n] - xs[1]),
+    ),
+    "squares": (eq(S_(i**2), n * (n + 1) * (2 * n + 1) / 6), eq(S_(i), n**2 / 2)),
+    "empty range": (eq(total(i, n + 1, n, xs[i]), 0), eq(total(i, m, n, 1), n - m + 1)),
+    "delta": (eq(S_(S_(b.delta(i, j) * xs[j], j)), S_(xs[i])), eq(S_(b.delta(i, m)), 1)),
+    "likelihood of a sample": (
+        eq(log(b.product(i, 1, n, a * exp(-a * xs[i]))), n * log(a) - a * S_(xs[i])),
+        eq(log(b.product(i, 1, n, a * exp(-a * xs[i]))), log(a) - a * S_(xs[i])),
+        a > 0,
+    ),
+    "ordered knots": (
+        eq(S_(al[i] * pos(x - xs[i]) ** 2), S_(al[i] * xs[i] ** 2)),
+        eq(S_(al[i] * pos(x - xs[i]) ** 3), -S_(al[i] * xs[i] ** 3)),
+        each(each(b.implies(i <= j, xs[i] <= xs[j]), j)),
+        x > xs[n],
+        eq(S_(al[i]), 0),
+        eq(S_(al[i] * xs[i]), 0),
+    ),
+    "dual objective": (
+        eq(norm(weights) ** 2, S_(S_(al[i] * al[j] * ys[i] * ys[j] * (vs[i].T * vs[j]), j))),
+        eq(norm(weights) ** 2, S_(al[i] ** 2 * ys[i] ** 2 * (vs[i].T * vs[i]))),
+    ),
+    "transposes": (eq((A * B).T, B.T * A.T), eq((A * B).T, A.T * B.T)),
+    "reinsch": (
+        eq(smoother, (In + lam * N.T.inv * Om * N.inv).inv),
+        eq(smoother, (In + lam * N.inv * Om * N.T.inv).inv),
+        lam > 0,
+    ),
+    "svd": (
+        eq(smoother, (In + lam * U * S.inv * V.T * Om * V * S.inv * U.T).inv),
+        eq(smoother, (In + lam * U * S.inv * V * Om * V.T * S.inv * U.T).inv),
+        eq(N, U * S * V.T),
+        b.symmetric(S),
+        lam > 0,
+        *orthogonal,
+    ),
+    "woodbury": (
+        eq((A + X * W).inv, A.inv - A.inv * X * (Ip + W * A.inv * X).inv * W * A.inv),
+        eq((A + X * W).inv, A.inv + A.inv * X * (Ip + W * A.inv * X).inv * W * A.inv),
+    ),
+    "sherman-morrison": (
+        eq((A + u * v.T).inv, A.inv - A.inv * u * v.T * A.inv / (1 + v.T * A.inv * u)),
+        eq((A + u * v.T).inv, A.inv - A.inv * v * u.T * A.inv / (1 + v.T * A.inv * u)),
+    ),
+    "push through": (
+        eq((a * In + X * W).inv * X, X * (a * Ip + W * X).inv),
+        eq((a * In + X * W).inv * X, X * (Ip + W * X).inv),
+    ),
+    "projection": (eq(X.T * X * (X.T * X).inv, Ip), eq(X * (X.T * X).inv * X.T, In)),
+    "linear system": (
+        eq(d, (T.T * M.inv * T).inv * T.T * M.inv * yy),
+        eq(d, (T.T * T).inv * T.T * yy),
+        eq(M * u + T * d, yy),
+        eq(T.T * u, 0),
+        lam > 0,
+    ),
+    "traces": (eq(u.T * A * v, b.trace(A * v * u.T)), eq(b.trace(A * B * K), b.trace(B * A * K))),
+    "determinants": (eq(det(A.inv * B.T), det(B) / det(A)), eq(det(2 * A), 2 * det(A))),
+    "determinant lemma": (
+        eq(det(A + u * v.T), det(A) * (1 + v.T * A.inv * u)),
+        eq(det(A + u * v.T), det(A) * (1 + u.T * A.inv * v)),
+    ),
+    "kronecker": (
+        eq(u.T * A * B * A.T * v, b.vec(A).T * b.kron(B.T, v * u.T) * b.vec(A)),
+        eq(u.T * A * B * A.T * v, b.vec(A).T * b.kron(B, v * u.T) * b.vec(A)),
+    ),
+    "explicit inverse": (
+        eq(M2.inv, b.blocks([[t, -c], [-s, a]]) / (a * t - c * s)),
+        eq(M2.inv, b.blocks([[t, -s], [-c, a]]) / (a * t - c * s)),
+    ),
+    "block product": (
+        eq(b.blocks([[A, X]]) * b.blocks([[u], [beta]]), A * u + X * beta),
+        eq(b.blocks([[A, B]]) * b.blocks([[u], [v]]), A * v + B * u),
+    ),
+    "index notation": (
+        eq(u.T * K * u, S_(S_(u[i] * u[j] * K[i, j], j))),
+        eq(u.T * K * v, S_(S_(u[j] * v[i] * K[i, j], j))),
+    ),
+    "symmetric entries": (
+        eq((K * u)[1], S_(u[i] * K[i, 1])),
+        eq((A * u)[1], S_(u[i] * A[i, 1])),
+        b.symmetric(K),
+    ),
+    "degrees of freedom": (
+        eq(b.trace((In + lam * P * b.diag(w) * P.inv).inv), S_(1 / (1 + lam * w[i]))),
+        eq(b.trace((In + lam * P * b.diag(w) * P.inv).inv), S_(1 / (1 + w[i]))),
+        lam > 0,
+        b.invertible(In + lam * b.diag(w)),
+    ),
+    "definite": (b.psd(X.T * K * X + lam * Ip), b.pd(X.T * K * X), b.psd(K), lam > 0),
+    "quadratic form": (u.T * K.inv * u >= 0, u.T * K * v >= 0, b.pd(K)),
+    "polarisation": (
+        eq(4 * inner(f, g), norm(f + g) ** 2 - norm(f - g) ** 2),
+        eq(2 * inner(f, g), norm(f + g) ** 2 - norm(f - g) ** 2),
+    ),
+    "kernel norm": (
+        eq(norm(section) ** 2, S_(S_(al[i] * al[j] * kernel(points[i], points[j]), j))),
+        eq(norm(section) ** 2, S_(al[i] ** 2 * kernel(points[i], points[i]))),
+        b.every(o, b.every(r, eq(inner(phi(o), phi(r)), kernel(o, r)))),
+    ),
+    "zero norm": (eq(f, g), eq(f, -g), eq(norm(f - g), 0)),
+    "sigmoid slope": (
+        eq(derivative(sigmoid(x), x), sigmoid(x) * (1 - sigmoid(x))),
+        eq(derivative(sigmoid(x), x), sigmoid(x) - (1 - sigmoid(x))),
+    ),
+    "joint": (
+        eq(derivative(pos(x - a) ** 3, x, 2), 6 * pos(x - a)),
+        eq(*(b.limit(derivative(pos(x - a) ** 3, x, 3), x, a, side) for side in "+-")),
+    ),
+    "hidden smoothness": (
+        eq(derivative(pos(x) - pos(-x), x), 1),
+        eq(derivative(b.cases((eq(x, 0), 0), otherwise=x), x, at=0), 0),
+    ),
+    "gradient": (
+        eq(derivative(u.T * A * u, u), (A + A.T) * u),
+        eq(derivative(u.T * A * u, u), 2 * A * u),
+    ),
+    "log determinant": (
+        eq(derivative(log(det(A)), A), A.inv.T),
+        eq(derivative(log(det(A)), A), A.inv),
+    ),
+    "hessian": (
+        eq(derivative(likelihood, beta, 2), -S_(fitted * (1 - fitted) * vs[i] * vs[i].T)),
+        eq(derivative(likelihood, beta, 2), S_(fitted * (1 - fitted) * vs[i] * vs[i].T)),
+    ),
+    "gradient by entries": (
+        eq(derivative(S_(w[i] * (K * u)[i]), u), K.T * w),
+        eq(derivative(S_(w[i] * (K * u)[i]), u), K * w),
+    ),
+    "k1": (
+        eq(
+            b.integral(x, 0, 1, pos(s - x) * pos(t - x)),
+            b.smaller(s, t) ** 2 * (3 * b.larger(s, t) - b.smaller(s, t)) / 6,
+        ),
+        eq(b.integral(x, 0, 1, pos(s - x) * pos(t - x)), t * s**2 / 2 - s**3 / 6),
+        b.between(0, s, 1),
+        b.between(0, t, 1),
+    ),
+    "penalty": tuple(
+        eq(
+            b.integral(x, -b.INFINITY, b.INFINITY, curvature(a) * curvature(c)),
+            factor
+            * (t - c)
+            * (3 * a * c - a * t - 2 * a * q - c**2 - c * t + 2 * t * q)
+            / ((q - a) * (q - c)),
+        )
+        for factor in (6, 3)
+    )
+    + (a <= c, c < t, t < q),
+    "huber": (
+        eq(b.integral(x, 0, t, b.larger(-c, b.smaller(c, x))), huber),
+        eq(b.integral(x, 0, t, b.larger(-c, b.smaller(c, x))), t**2 / 2),
+        c > 0,
+    ),
+    "taylor": (
+        eq(
+            h(t),
+            h(0)
+            + derivative(h(x), x, at=0) * t
+            + b.integral(x, 0, 1, pos(t - x) * derivative(h(x), x, 2)),
+        ),
+        eq(h(t), h(0) + b.integral(x, 0, 1, pos(t - x) * derivative(h(x), x, 2))),
+        b.between(0, t, 1),
+    ),
+    "gaussian": (
+        eq(
+            b.integral(x, -b.INFINITY, b.INFINITY, exp(t * x) * density),
+            exp(a * t + s**2 * t**2 / 2),
+        ),
+        eq(b.integral(x, -b.INFINITY, b.INFINITY, x**2 * density), s**2),
+        s > 0,
+    ),
+    "gamma": (
+        eq(b.integral(x, 0, b.INFINITY, x ** (a - 1) * exp(-c * x)), b.gamma(a) / c**a),
+        eq(b.integral(x, 0, b.INFINITY, x**a * exp(-c * x)), b.gamma(a) / c**a),
+        a > 0,
+        c > 0,
+    ),
+    "antiderivative": (
+        eq(b.integral(x, 0, 1, 1 / (1 + x)), log(2)),
+        eq(b.integral(x, -1, 1, 1 / x**2), -2),
+    ),
+    "series": (
+        eq(total(i, 0, b.INFINITY, x**i / b.factorial(i)), exp(x)),
+        eq(total(i, 0, b.INFINITY, x**i), 1 / (1 - x)),
+    ),
+    "hinge": (pos(1 - x) >= b.indicator(x < 0), pos(1 - x) > b.indicator(x <= 0)),
+    "termwise": (S_(abs(xs[i])) >= S_(xs[i]), S_(xs[i] ** 2) >= S_(xs[i])),
+    "gibbs": (
+        S_(xs[i] * log(xs[i] / ys[i])) >= S_(xs[i] * (1 - ys[i] / xs[i])),
+        S_(xs[i] * log(xs[i] / ys[i])) <= S_(xs[i] * (1 - ys[i] / xs[i])),
+        each((xs[i] > 0) & (ys[i] > 0)),
+    ),
+    "jensen": (
+        exp(S_(ws[i] * xs[i])) <= S_(ws[i] * exp(xs[i])),
+        exp(S_(ws[i] * xs[i])) >= S_(ws[i] * exp(xs[i])),
+        *simplex,
+    ),
+    "triangle": (norm(f + g) <= norm(f) + norm(g), norm(f + g) <= norm(f - g)),
+    "norms": (
+        (norm(u, "inf") <= norm(u))
+        & (norm(u) <= norm(u, "1"))
+        & (norm(u, "1") <= b.sqrt(n) * norm(u)),
+        norm(u, "1") <= norm(u),
+    ),
+    "perceptron": (
+        norm(w + y * u) <= b.sqrt(z),
+        norm(w + y * u) ** 2 <= b.sqrt(z),
+        eq(y, 1) | eq(y, -1),
+        norm(u) <= 1,
+        norm(w) ** 2 <= z - 1,
+        y * inner(w, u) <= 0,
+    ),
+    "slackness": (
+        each(b.implies(xs[i] > 1, eq(al[i], 0))),
+        each(b.implies(xs[i] >= 1, eq(al[i], 0))),
+        each(eq(b.smaller(al[i], ws[i] - 1 + xs[i]), 0)),
+        each(eq(b.smaller(1 - al[i], ws[i]), 0)),
+    ),
+    "a range may be empty": (b.implies(m <= n, x > 0), x > 0, forall(i, m, n, x > 0)),
+    "sizes are positive": (eq(h(n), 0), eq(h(0), 0), b.every(m, eq(h(m), 0))),
+    "out of range": (eq(In[n, n], 1), make("le", total(i, 1, n, In[i, 1]), 0)),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_proves_the_true_claim(name):
+    statement, _, *hypotheses = CASES[name]
+    claim = Claim(name, statement, hypotheses)
+    proof = find_proof(claim)
+    assert proof is not None
+    assert verify(claim, proof, ORACLES) in ("certificate", "z3", "sympy")
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_does_not_prove_the_false_one(name):
+    _, statement, *hypotheses = CASES[name]
+    claim = Claim(name, statement, hypotheses)
+    assert not claim.fault
+    assert find_proof(claim, effort=60_000) is None

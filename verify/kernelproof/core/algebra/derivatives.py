@@ -1,0 +1,161 @@
+"""Derivatives and limits, as terms.
+
+Just beside a point, each condition of a piecewise term is settled, so the term is smooth there.
+A derivative that exists equals the derivative of the branch to the right. Where the result would
+not be defined, the derivative or limit stays an atom.
+"""
+
+from kernelproof.core.algebra.context import Context, normalises, remembered
+from kernelproof.core.algebra.differentials import Unsupported, differential, renamed
+from kernelproof.core.algebra.facts import truth
+from kernelproof.core.algebra.gradients import adjoint, jacobian
+from kernelproof.core.algebra.piecewise import as_cases
+from kernelproof.core.algebra.polynomials import Poly
+from kernelproof.core.algebra.signs import SIGNS, finite
+from kernelproof.core.build import (
+    cases,
+    eq,
+    inner,
+    sqrt,
+    zero_like,
+)
+from kernelproof.core.claims import conditions
+from kernelproof.core.sorts import REAL, SCALARS
+from kernelproof.core.terms import (
+    ONE,
+    Term,
+    fresh,
+    make,
+    rebuild,
+    shape,
+    substitute,
+    subterms,
+    symbol,
+)
+
+UNDEFINED = ONE / 0
+
+
+@normalises("derivative", "limit")
+def _calculus(context: Context, node: Term, x: Term, body: Term, at: Term) -> Poly:
+    try:
+        result = (_derivative if node.op == "derivative" else _limit)(context, node)
+        if not result.fault and all(truth(context, c) for c in conditions(result)):
+            return context.normal(result)
+    except Unsupported:
+        pass
+    variable = context.generic(x.sort, (), node.free)
+    body = substitute(body, {x: variable})
+    return context.atom(rebuild(node.op, (variable, body, context.canonical(at)), node.data))
+
+
+def _limit(context: Context, node: Term) -> Term:
+    old, body, at = node.args
+    if not finite(at) or old.sort is not REAL:
+        raise Unsupported
+    x = fresh(old, node.free)
+    body = substitute(body, {old: x})
+    sides = [side for mark, side in (("+", 1), ("-", -1)) if node.data in (mark, None)]
+    values = [substitute(_beside(context, body, x, at, side), {x: at}) for side in sides]
+    if len(values) == 2 and not truth(context, eq(*values)):
+        raise Unsupported
+    return values[0]
+
+
+@remembered
+def _derivative(context: Context, node: Term) -> Term:
+    old, body, at = node.args
+    x = fresh(old, node.free)
+    body = substitute(body, {old: x})
+    smooth = _beside(context, body, x, at, 1)
+    step = ONE if x.sort is REAL else fresh(symbol("h", x.sort), smooth.free | at.free | {x})
+    change = differential(smooth, x, step)
+    if change is None:
+        return zero_like(node) if node.sort in SCALARS else make("zeros", *shape(node))
+    change = substitute(change, {x: at})
+    if x.sort is REAL:
+        return change
+    if body.sort in SCALARS:
+        return adjoint(change, ONE, step)
+    # The normal form holds at this point only, so it cannot be differentiated again.
+    if not all(truth(context, c) for c in conditions(change)):
+        raise Unsupported
+    return jacobian(context.canonical(change), step)
+
+
+def _beside(context: Context, root: Term, x: Term, at: Term, side: int) -> Term:
+    """Equal to `root` for x just to one side of `at`, and with no x in any condition."""
+    done: dict[Term, Term] = {}
+
+    def visit(node: Term) -> Term:
+        if x not in node.free or not node.args:
+            return node
+        if node not in done:
+            context.budget.spend()
+            done[node] = smoothed(node)
+        return done[node]
+
+    def smoothed(node: Term) -> Term:
+        match node.op, node.args:
+            case "named", (body, *_):
+                return visit(body)
+            case "derivative", (variable, body, _) if variable.sort is REAL or body.sort in SCALARS:
+                return visit(_derivative(context, node))
+            case "integral", _ if any(as_cases(t).op == "cases" for t in subterms(node)):
+                value = context.canonical(substitute(node, {x: (free := _anywhere(context, node))}))
+                if any(as_cases(t).op == "cases" for i in _integrals(value) for t in subterms(i)):
+                    raise Unsupported
+                return visit(substitute(value, {free: x}))
+            case "pow", (base, power) if base.op == "norm" and power.op == "number":
+                if base.data is None and power.data % 2 == 0:
+                    return visit(inner(*base.args, *base.args) ** (power.data / 2))
+            case "norm", (operand,) if node.data is None:
+                return visit(
+                    abs(operand) if operand.sort in SCALARS else sqrt(inner(operand, operand))
+                )
+            case relation, (left, right) if relation in SIGNS and left.sort in SCALARS:
+                return _settled(relation, visit(left - right), x, at, side)
+        if as_cases(node) is not node:
+            return visit(as_cases(node))
+        if node.op in (
+            *SIGNS,
+            "derivative",
+            "floor",
+            "rank",
+            "norm",
+            "maximum",
+            "limit",
+            "forall",
+            "every",
+            "psd",
+            "pd",
+        ):
+            raise Unsupported
+        node = renamed(node, at.free | {x})
+        if node.op in ("sum", "product") and not all(
+            finite(e) and x not in e.free for e in node.args[2:]
+        ):
+            raise Unsupported
+        return rebuild(node.op, tuple(map(visit, node.args)), node.data)
+
+    return visit(root)
+
+
+def _anywhere(context: Context, node: Term) -> Term:
+    return context.generic(REAL, (), node.free)
+
+
+def _integrals(root: Term) -> list[Term]:
+    return [node for node in subterms(root) if node.op == "integral"]
+
+
+def _settled(relation: str, gap: Term, x: Term, at: Term, side: int) -> Term:
+    """Whether `gap` stands in the relation to 0 just beside `at`: at a tie, its slope decides."""
+    tie, value = UNDEFINED, substitute(gap, {x: at})
+    if x.sort is REAL and (slope := differential(gap, x, ONE)) is not None:
+        straight = differential(slope, x, ONE) is None
+        slope = side * substitute(slope, {x: at})
+        tie = slope if straight else cases((eq(slope, 0), UNDEFINED), otherwise=slope)
+    elif x.sort is REAL:
+        tie = value
+    return make(relation, cases((eq(value, 0), tie), otherwise=value), 0)

@@ -1,0 +1,122 @@
+"""Standard facts that a proof may cite. Each is true of all its arguments, and tested so."""
+
+from collections.abc import Callable
+
+from kernelproof.core.build import (
+    between,
+    cos,
+    det,
+    eq,
+    exp,
+    forall,
+    identity,
+    implies,
+    inner,
+    log,
+    maximum,
+    ne,
+    norm,
+    psd,
+    rank,
+    sin,
+    total,
+)
+from kernelproof.core.terms import Term, shape
+
+
+def exp_tangent(x: Term) -> Term:
+    return exp(x) >= 1 + x
+
+
+def log_tangent(x: Term) -> Term:
+    return implies(x > 0, between(1 - 1 / x, log(x), x - 1))
+
+
+def circle(x: Term) -> Term:
+    return between(-1, sin(x), 1) & between(-1, cos(x), 1)
+
+
+def cauchy_schwarz(u: Term, v: Term) -> Term:
+    return (inner(u, v) ** 2 <= inner(u, u) * inner(v, v)) & (abs(inner(u, v)) <= norm(u) * norm(v))
+
+
+def cauchy_schwarz_for_sums(i: Term, lo: Term, hi: Term, w: Term, a: Term, b: Term) -> Term:
+    cross, left, right = (total(i, lo, hi, w * part) for part in (a * b, a**2, b**2))
+    return implies(forall(i, lo, hi, w >= 0), cross**2 <= left * right)
+
+
+def jensen(i: Term, lo: Term, hi: Term, w: Term, z: Term) -> Term:
+    weights = forall(i, lo, hi, w >= 0) & eq(total(i, lo, hi, w), 1)
+    mean = total(i, lo, hi, w * z)
+    concave = implies(forall(i, lo, hi, z > 0), total(i, lo, hi, w * log(z)) <= log(mean))
+    return implies(weights, (exp(mean) <= total(i, lo, hi, w * exp(z))) & concave)
+
+
+def largest_term(i: Term, lo: Term, hi: Term, a: Term) -> Term:
+    top, plain, squared = maximum(i, lo, hi, a), total(i, lo, hi, a), total(i, lo, hi, a**2)
+    bounds = (
+        (top**2 <= squared) & (squared <= top * plain) & between(top, plain, (hi - lo + 1) * top)
+    )
+    return implies(
+        lo <= hi, implies(forall(i, lo, hi, a >= 0), bounds) & forall(i, lo, hi, a <= top)
+    )
+
+
+def one_term(i: Term, lo: Term, hi: Term, a: Term) -> Term:
+    return implies(forall(i, lo, hi, a >= 0), forall(i, lo, hi, a <= total(i, lo, hi, a)))
+
+
+def sum_of_zeros(i: Term, lo: Term, hi: Term, a: Term) -> Term:
+    vanishing = forall(i, lo, hi, a >= 0) & eq(total(i, lo, hi, a), 0)
+    return implies(vanishing, forall(i, lo, hi, eq(a, 0)))
+
+
+def zero_norm(u: Term) -> Term:
+    return implies(eq(inner(u, u), 0), eq(u, 0))
+
+
+def null_direction(square: Term, u: Term) -> Term:
+    return implies(psd(square) & eq(inner(u, square * u), 0), eq(square * u, 0))
+
+
+def one_sided_inverse(left: Term, right: Term) -> Term:
+    unit = identity(shape(left)[0])
+    return implies(
+        eq(left * right, unit),
+        eq(right * left, unit) & eq(det(left) * det(right), 1) & (det(left) ** 2 > 0),
+    )
+
+
+def sylvester(left: Term, right: Term) -> Term:
+    small, large = identity(shape(left)[0]), identity(shape(right)[0])
+    return eq(det(small + left * right), det(large + right * left))
+
+
+def product_of_determinants(left: Term, right: Term) -> Term:
+    return eq(det(left * right), det(left) * det(right))
+
+
+def full_rank(square: Term) -> Term:
+    return implies(ne(det(square), 0), eq(rank(square), shape(square)[0]))
+
+
+LEMMAS: dict[str, Callable[..., Term]] = {
+    lemma.__name__: lemma
+    for lemma in (
+        exp_tangent,
+        log_tangent,
+        circle,
+        cauchy_schwarz,
+        cauchy_schwarz_for_sums,
+        jensen,
+        largest_term,
+        one_term,
+        sum_of_zeros,
+        zero_norm,
+        null_direction,
+        one_sided_inverse,
+        sylvester,
+        product_of_determinants,
+        full_rank,
+    )
+}

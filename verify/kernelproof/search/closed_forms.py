@@ -1,0 +1,67 @@
+"""What SymPy makes of an integral, a series or a limit."""
+
+from collections.abc import Callable
+from typing import Any
+
+import sympy
+
+from kernelproof.core.algebra import Context, truth
+from kernelproof.core.claims import conditions
+from kernelproof.core.terms import Term, ordered, subterms
+from kernelproof.search.symbolic import Bridge, Untranslatable
+
+COST = 20_000
+UNFINISHED = ("integral", "sum", "product", "limit", "infinity")
+
+
+def closed_form(context: Context, node: Term) -> Term | None:
+    def evaluate(bridge: Bridge) -> Any:
+        return bridge.to_sympy(node).doit()
+
+    value = _asked(context, node, evaluate)
+    # A formula that is not defined wherever the facts allow was derived for the generic case only.
+    return (
+        value if value is not None and all(truth(context, c) for c in conditions(value)) else None
+    )
+
+
+def antiderivative(context: Context, area: Term) -> Term | None:
+    """A guess, for the core to check."""
+    x, body, _, _ = area.args
+
+    def integrate(bridge: Bridge) -> Any:
+        return sympy.integrate(bridge.to_sympy(body), bridge.to_sympy(x), conds="none")
+
+    return _asked(context, area, integrate)
+
+
+def _asked(context: Context, node: Term, question: Callable[[Bridge], Any]) -> Term | None:
+    context.budget.spend(COST)
+    scalars = [symbol for symbol in ordered(node.free) if not (symbol > 0).fault]
+    signs = [fact for s in scalars for fact in (s > 0, s >= 0, s < 0) if truth(context, fact)]
+    bridge = Bridge(signs)
+    try:
+        answer = bridge.from_sympy(_decided(context, bridge, question(bridge)))
+    except (
+        Untranslatable,
+        ArithmeticError,
+        NotImplementedError,
+        TypeError,
+        ValueError,
+        sympy.PolynomialError,
+    ):
+        return None
+    return None if answer.fault or any(t.op in UNFINISHED for t in subterms(answer)) else answer
+
+
+def _decided(context: Context, bridge: Bridge, answer: Any) -> Any:
+    """SymPy answers by cases, such as |q| < 1, that the facts may settle."""
+
+    def branch(*pairs: Any) -> Any:
+        for value, condition in pairs:
+            holds = condition is sympy.true or truth(context, bridge.from_sympy(condition))
+            if holds is not False:
+                return value if holds else sympy.Piecewise(*pairs)
+        return sympy.Piecewise(*pairs)
+
+    return answer.replace(sympy.Piecewise, branch)
