@@ -82,6 +82,7 @@ class Bridge:
         self._rash = rash
         self._signs: dict[Term, dict[str, bool]] = {}
         self._bound: list[Term] = []
+        self._binders: dict[tuple[Term, Term], int] = {}
         self._out: dict[Term, Expr] = {}
         self._back: dict[Expr, Term] = {}
         self._functions: dict[Expr, tuple[Term, list[Term]]] = {}
@@ -207,7 +208,8 @@ class Bridge:
 
     def _bind(self, x: Term, body: Term, translate: Callable[[Term], Expr]) -> tuple[Expr, Expr]:
         """Each bound variable gets a symbol of its own, which nothing can capture."""
-        private = symbol(f"{x.data}#{len(self._out)}", INT if x.sort is SIZE else x.sort)
+        number = self._binders.setdefault((x, body), len(self._binders))
+        private = symbol(f"{x.data}#{number}", INT if x.sort is SIZE else x.sort)
         variable = self._symbol(private) if x.sort in SCALARS else self._letter(private)
         self._bound.append(private)
         try:

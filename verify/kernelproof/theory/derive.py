@@ -5,6 +5,7 @@ is imported on first use, since listing the claims and building most of them do 
 """
 
 from collections.abc import Sequence
+from functools import reduce
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -85,7 +86,7 @@ def root(affine: Term, vector: Term, *symmetric: Term) -> Term:
     expr, unknown = _multiplied_out(bridge, affine, symmetric), bridge.to_sympy(vector)
     slope = expr.diff(unknown).T.doit()
     offset = expr.xreplace({unknown: sp.ZeroMatrix(*unknown.shape)}).doit()
-    scale, _ = sp.Add.make_args(slope)[0].as_coeff_mmul()
+    scale = reduce(sp.gcd, (part.as_coeff_mmul()[0] for part in sp.Add.make_args(slope)))
     slope, target = ((part / scale).expand().doit() for part in (slope, -offset))
     if slope.is_Identity:
         return bridge.from_sympy(target)

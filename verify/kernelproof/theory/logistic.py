@@ -62,9 +62,10 @@ criterion = named(
 @cache
 def _working() -> tuple[Term, Term]:
     """The residuals and the weights: the derivatives of one observation's log-likelihood."""
-    first, second = (derive.value(derivative(_own, odds, k), "factor") for k in (1, 2))
+    first = derive.value(derivative(_own, odds))
+    weight = derive.value(-derivative(_own, odds, 2), "factor")
     residuals = named("r", column(i, n, substitute(first, _fitted)))
-    return residuals, named("W", diag(column(i, n, substitute(-second, _fitted))))
+    return residuals, named("W", diag(column(i, n, substitute(weight, _fitted))))
 
 
 def newton_step() -> Term:
