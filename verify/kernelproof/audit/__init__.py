@@ -6,7 +6,8 @@ solver in a worker, and `auditor` follows up each failure with `mistakes` and `s
 """
 
 from kernelproof.audit.auditor import run
+from kernelproof.audit.certification import Certificate, certify
 from kernelproof.audit.problems import Problem
 from kernelproof.audit.solvers import Solution, Solver
 
-__all__ = ["Problem", "Solution", "Solver", "run"]
+__all__ = ["Certificate", "Problem", "Solution", "Solver", "certify", "run"]

@@ -4,11 +4,12 @@ import importlib.metadata
 import re
 import shlex
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from kernelproof.audit import adapters, baseline, checks, judges, mistakes
 from kernelproof.audit.checks import Check
@@ -68,8 +69,11 @@ def as_solver(given: str | Fit | Solver, options: Options) -> Solver:
     return given if given.kinds else replace(given, gcv=options.gcv)
 
 
-def plan(solvers: Sequence[Solver], kinds: Sequence[str], options: Options) -> list[list[Check]]:
+def plan(
+    solvers: Sequence[Solver], problem: str | Iterable[str], options: Options
+) -> list[list[Check]]:
     """The checks for each solver. Whatever was asked for and would not run is an error."""
+    kinds = [problem] if isinstance(problem, str) else list(problem)
     for kind in kinds:
         require_kind(kind)
     cases = [Case.load(file) for path in options.cases for file in _case_files(Path(path))]
@@ -110,10 +114,7 @@ class Auditor:
         self._runner = Runner(solver, options.time_limit)
         self._failures: dict[str, int] = {}
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         self._runner.close()
 
     def run(self, check: Check) -> Result:
@@ -209,10 +210,10 @@ def run(
     options = Options(**keywords)
     chosen = _distinct([as_solver(solver, options) for solver in solvers])
     before = baseline.load(Path(options.baseline)) if options.baseline else None
-    plans = plan(chosen, [problem] if isinstance(problem, str) else list(problem), options)
+    plans = plan(chosen, problem, options)
     done: list[tuple[Check, Result]] = []
     for solver, found in zip(chosen, plans, strict=True):
-        with Auditor(solver, options) as auditor:
+        with closing(Auditor(solver, options)) as auditor:
             for check in found:
                 done.append((check, auditor.run(check)))
                 if progress:

@@ -43,6 +43,7 @@ _DUAL_INPUTS = {
     "weights",
     "zero-weights",
     "flat-kernel.1e-8",
+    "large-c.1e5",
     "large-c.1e6",
 }
 

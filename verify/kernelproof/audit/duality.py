@@ -32,7 +32,7 @@ class Residuals:
 
 def residuals(problem: Problem, beta: Floats, intercept: float | None, near: float) -> Residuals:
     """Without an intercept, the best one is taken. Hinges within `near` of a corner are active."""
-    hinges, scale = Hinges.of(problem), float(np.abs(problem.weighted().y).max()) or 1.0
+    hinges, scale = Hinges.of(problem), problem.y_size
     g = _expansion(problem, beta, problem.x)
     f = g + (np.mean(hinges.best_shifts(g)) if intercept is None else intercept)
     a = np.clip(hinges.signs * beta, 0, hinges.caps)
@@ -47,7 +47,7 @@ def residuals(problem: Problem, beta: Floats, intercept: float | None, near: flo
     return Residuals(
         feasibility=max(outside, abs(beta.sum())) / unit,
         kkt=np.minimum(away / unit, np.abs(shortfall) / scale).max(),
-        gap=gap / primal,
+        gap=float(gap / primal),
         distance=float(np.sqrt(2 * gap)),
         gap_per_slack=hinges.caps[np.abs(shortfall) <= near * scale].sum() * scale / primal,
         rounding=2.0**-52 * np.abs(beta).sum() * largest / scale,
@@ -83,7 +83,7 @@ def assess(
     found = residuals(problem, beta, intercept, near=10**-required)
     difference = values - _expansion(problem, beta, points)
     difference -= np.median(difference) if intercept is None else intercept
-    mismatch = np.abs(difference).max() / max(np.abs(values).max(), np.abs(problem.y).max(), 1e-300)
+    mismatch = np.abs(difference).max() / max(np.abs(values).max(), problem.y_size)
     worst = max(found.feasibility, found.kkt, mismatch, found.gap / max(1, found.gap_per_slack))
     required = min(required, digits_of(10 * found.rounding))
     reason = f"KKT residual {found.kkt:.1e}, relative duality gap {found.gap:.1e}."

@@ -190,7 +190,7 @@ def _spline_families(base: Problem) -> Iterator[Family]:
 
 def _kernel_families(base: Problem) -> Iterator[Family]:
     def years(start: float) -> Problem:
-        x = start + np.round(8 * base.x[:, :1], 2)
+        x = start + np.round(5 * base.x[:, :1], 2)
         if base.is_svm:
             return base.replace(x=x, kernel="linear", C=10.0)
         return base.replace(x=x, kernel="poly", gamma=1.0, coef0=1.0, lam=1.0)
@@ -199,12 +199,13 @@ def _kernel_families(base: Problem) -> Iterator[Family]:
         return penalised(base, gamma).replace(gamma=gamma)
 
     kernel = "linear" if base.is_svm else "cubic"
-    yield Family("years", f"Centre of x ({kernel} kernel)", (2e1, 2e3), years)
+    yield Family("years", f"Centre of x ({kernel} kernel)", (1e1, 2e3), years)
     yield Family("flat-kernel", "γ of a nearly flat kernel", (1e-2, 1e-5, 1e-8), flat)
     yield Family("narrow-kernel", "γ of a narrow kernel", (1e3,), lambda g: base.replace(gamma=g))
     if base.is_svm:
-        levels = (1e1, 1e3, 1e5)
-        yield Family("large-c", "C", levels, lambda c: base.replace(kernel="linear", C=c))
+        few = sample(base.kind, 20, 14, kernel="linear")  # SMO's time grows with n and with C
+        levels = (1e2, 1e4, 1e6) if base.classifies else (1e1, 1e3, 1e5)
+        yield Family("large-c", "C", levels, lambda c: few.replace(C=c))
     else:
         line = sample(base.kind, 40, 15, p=1)
         levels = (1e-3, 1e-6, 1e-9) if base.classifies else (1e-4, 1e-8, 1e-12)
@@ -240,6 +241,6 @@ def gcv() -> Iterator[Case]:
     yield Case("weights", "Weights that match the noise", uneven)
     yield Case("ties", "Repeated x", waves(np.repeat(t[::2], 2), np.sin(t), 0.3, 3))
     s = np.linspace(0, 10, 80)
-    for name, ripple, seed in (("rough", 0.3, 0), ("smooth", 0.25, 0)):
-        two = waves(s, np.sin(0.8 * s) + ripple * np.sin(6 * s), 0.3, seed)
+    for name, ripple in (("rough", 0.2), ("smooth", 0.15)):
+        two = waves(s, np.sin(0.8 * s) + ripple * np.sin(6 * s), 0.3, 0)
         yield Case(f"two-minima.{name}", f"Two local minima, of which the {name} is lower", two)

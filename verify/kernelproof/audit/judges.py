@@ -61,7 +61,7 @@ def digits_of(error: float) -> float:
 
 def scale_of(problem: Problem, best: Floats) -> float:
     """max |f*|, but no less than 1% of the data's size: f* may vanish by symmetry."""
-    return float(max(np.abs(best).max(), np.abs(problem.weighted().y).max() / 100)) or 1.0
+    return float(max(np.abs(best).max(), problem.y_size / 100))
 
 
 def error_of(problem: Problem, optimum: Optimum, points: Floats, values: Floats) -> float:
@@ -109,7 +109,7 @@ def sensitivity(problem: Problem, points: Floats, required: float) -> float:
     y = problem.y if problem.classifies else rounded(problem.y)
     worst = _ROUNDINGS * moved(oracles.solve(problem.replace(x=rounded(problem.x), y=y)))
     if problem.is_svm:
-        slack = 10**-required / 3 * np.abs(problem.y).max()
+        slack = 10**-required / 3 * (1.0 if problem.classifies else problem.y.std())
         for _ in range(4 if problem.n <= 300 else 1):
             nudge = slack * random.choice([-1, 1], problem.n)
             worst = max(worst, 2 * moved(svm.solve(problem, nudge)))

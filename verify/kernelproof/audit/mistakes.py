@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kernelproof.audit import oracles
 from kernelproof.audit.judges import error_of, optimum_of, scale_of
@@ -23,7 +24,7 @@ def explain(problem: Problem, points: Floats, values: Floats, required: float) -
     best = optimum.nearest(points, values)
     goal = min(error_of(problem, optimum, points, values) / 10, 10**-required)
 
-    def fits(candidate: Floats, where: Floats | slice = slice(None)) -> bool:
+    def fits(candidate: Floats, where: NDArray[np.bool_] | slice = slice(None)) -> bool:
         left, before = np.abs(values - candidate)[where], np.abs(values - best)[where]
         small = goal * scale_of(problem, candidate)
         return bool(left.max() <= small and np.median(left) <= np.median(before) / 2 + small / 100)

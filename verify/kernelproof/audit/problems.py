@@ -83,6 +83,10 @@ class Problem:
         return self.kind == "svc" or "logistic" in self.kind
 
     @property
+    def y_size(self) -> float:
+        return float(np.abs(self.y[self.weights > 0]).max()) or 1.0
+
+    @property
     def chooses_lam(self) -> bool:
         return self.kind == "smoothing-spline" and self.lam is None
 
@@ -234,7 +238,8 @@ class Case:
 
 
 def _thinned(points: Floats, most: int) -> Floats:
-    return points[np.linspace(0, len(points) - 1, min(len(points), most)).round().astype(int)]
+    chosen = np.linspace(0, len(points) - 1, min(len(points), most))
+    return points.take(chosen.round().astype(int), axis=0)
 
 
 class _CaseFile(msgspec.Struct):

@@ -87,7 +87,7 @@ def properties(kind: str) -> Iterator[Property]:
 def _limits() -> Iterator[Property]:
     """λ is far enough out that the exact fit is within 1e-7 of its limit."""
     few = inputs.sample("smoothing-spline", 12, weights=inputs.weights(12))
-    line = np.polyval(np.polyfit(few.x, few.y, 1, w=np.sqrt(few.weights)), few.x)
+    line: Floats = np.poly1d(np.polyfit(few.x, few.y, 1, w=np.sqrt(few.weights)))(few.x)
     for name, about, lam, limit in (
         ("interpolation-limit", "λ → 0 interpolates", 1e-13, few.y),
         ("line-limit", "λ → ∞ gives the least-squares line", 1e6, line),

@@ -2,6 +2,7 @@
 
 import functools
 import tempfile
+from typing import Any
 
 import numpy as np
 from hypothesis import HealthCheck, Phase, assume, given, seed, settings
@@ -43,6 +44,7 @@ def problems(
     if kind == "svr":
         problem = problem.replace(epsilon=draw(st.sampled_from([0.125, 0.0, 0.5, 1.0])))
     if not problem.is_spline:
+        choices: dict[str, list[Any]]
         choices = {"gamma": [0.5, 0.125, 1.0], "degree": [2, 1, 3, 4], "coef0": [1.0, 0.0, 0.5]}
         kernel = draw(st.sampled_from(list(KERNELS)))
         drawn = {name: draw(st.sampled_from(choices[name])) for name in KERNELS[kernel]}
@@ -52,6 +54,7 @@ def problems(
     if unsorted:
         problem = problem.rows(np.array(draw(st.permutations(range(n)))))
     assume(not problem.fault() and (peculiar or not problem.peculiarity()))
+    assume(kind != "svr" or problem.weighted().y.std() >= 1)  # tolerances are often absolute
     return problem
 
 

@@ -18,6 +18,14 @@ class Library:
     gcv: bool = False
 
 
+ESTIMATORS = {  # our classes; scikit-learn has three of the same names
+    "smoothing-spline": "SmoothingSpline",
+    "kernel-ridge": "KernelRidge",
+    "svc": "SVC",
+    "svr": "SVR",
+    "spline-logistic": "SplineLogistic",
+    "kernel-logistic": "KernelLogistic",
+}
 _SPLINE = ("smoothing-spline",)
 LIBRARIES = {
     "kernelproof": Library("kernelproof", KINDS, gcv=True),

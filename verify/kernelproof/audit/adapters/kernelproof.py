@@ -1,16 +1,8 @@
 """Our own solvers, with their default settings."""
 
 import kernelproof_solvers
+from kernelproof.audit.adapters import ESTIMATORS
 from kernelproof.audit.problems import Problem
-
-ESTIMATORS = {
-    "smoothing-spline": "SmoothingSpline",
-    "kernel-ridge": "KernelRidge",
-    "svc": "SVC",
-    "svr": "SVR",
-    "spline-logistic": "SplineLogistic",
-    "kernel-logistic": "KernelLogistic",
-}
 
 
 def fit(problem: Problem) -> object:

@@ -6,6 +6,7 @@ gets as many bits as the spacing and the weights can cost.
 """
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from kernelproof.audit.oracles.arithmetic import Numbers
 from kernelproof.audit.oracles.optimum import Optimum
 from kernelproof.audit.problems import Floats, Problem
 
-_exact = np.frompyfunc(arf, 1, 1)
+_exact: Callable[[Floats], Numbers] = np.frompyfunc(arf, 1, 1)
 
 
 def bands(h: Numbers) -> tuple[tuple[Numbers, Numbers, Numbers], tuple[Numbers, Numbers]]:

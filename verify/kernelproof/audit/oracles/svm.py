@@ -1,7 +1,7 @@
 """SVC and SVR by an interior-point method, which stops on the duality gap.
 
-Both minimise ½‖f‖² + Σⱼ capⱼ·max(0, targetⱼ − signⱼ·f(xⱼ)): a classifier has one such hinge for each
-row, and a regression two. The dual has a multiplier 0 ≤ aⱼ ≤ capⱼ for each hinge, with
+Both minimise ½‖f‖² + Σⱼ capⱼ·max(0, targetⱼ − signⱼ·f(xⱼ)): a classifier has one such hinge for
+each row, and a regression two. The dual has a multiplier 0 ≤ aⱼ ≤ capⱼ for each hinge, with
 f = Σⱼ signⱼ·aⱼ·k(xⱼ, ·) + b and Σⱼ signⱼ·aⱼ = 0.
 """
 
@@ -44,7 +44,7 @@ class Hinges:
 
     def shortfall(self, f: Numbers) -> Numbers:
         """Positive where a hinge costs something."""
-        return self.targets - self.signs * f
+        return np.asarray(self.targets - self.signs * f)
 
     def gap(self, a: Numbers, f: Numbers) -> float:
         """Primal less dual objective, as a sum of terms that are never negative."""
