@@ -45,6 +45,7 @@ class Formula:
     statements: tuple[Statement, ...]
     span: Span  # without the delimiters
     display: bool
+    latex: str = ""  # with macros expanded and without labels, for typesetting
     closing: str = ""  # the full stop or comma with which it ends, if any
 
 

@@ -1,0 +1,391 @@
+"""From TeX's tokens to what a reader sees: symbols, signs, brackets, words, gaps and rows.
+
+Commands take their arguments here. Braces and colours, which print nothing, leave no trace.
+Nothing fails: what is not understood becomes an ERROR, so that the rest can still be read.
+"""
+
+import re
+from dataclasses import dataclass, field
+
+from kernelproof.notes import vocabulary as v
+from kernelproof.notes.tokens import Stream, Token, words
+
+MAX_NESTING = 40
+TOO_DEEP = f"it is nested more than {MAX_NESTING} deep"
+_SIMPLE = {
+    **{text: ("SYMBOL", name) for text, name in v.SYMBOLS.items()},
+    **{text: ("SIGN", name) for text, name in v.SIGNS.items()},
+    **{text: ("LINK", name) for text, name in v.LINKS.items()},
+    **{text: ("ADD", name) for text, name in v.ADDITIONS.items()},
+    **{text: ("MUL", name) for text, name in v.PRODUCTS.items()},
+    **{text: ("MARK", name) for text, name in v.MARKS.items()},
+    **{text: ("OPEN", name) for text, name in v.OPENERS.items()},
+    **{text: ("CLOSE", name) for text, name in v.CLOSERS.items()},
+    **{text: ("BAR", name) for text, name in v.BARS.items()},
+    **{f"\\{text}": ("BIG", name) for text, name in v.BIG_OPERATORS.items()},
+    **{f"\\{text}": ("FUNCTION", name) for text, name in v.FUNCTION_NAMES.items() if text != "vec"},
+    **dict.fromkeys(v.DOTS, ("DOTS", "")),
+    **dict.fromkeys(("'", r"\prime"), ("PRIME", "")),
+    **{r"\int": ("INT", ""), "!": ("BANG", ""), "&": ("AMP", "")},
+    **{",": ("COMMA", ","), ";": ("SEMI", ";"), ".": ("STOP", ".")},
+}
+_WORD = re.compile(r"[A-Za-z][a-z]{3,}(?:[A-Z][a-z]+)*")
+_ENDS_IN_FUNCTION = re.compile(r"([A-Za-z])(log|exp|ln|sin|cos)")
+_DEFINING = {"def", "def.", "df", "Delta", "triangle", "defn", "Def"}
+
+
+@dataclass(slots=True)
+class Lexeme:
+    type: str
+    text: str
+    start: int
+    end: int
+    style: str = ""  # a symbol's font, or which way a bar faces
+    parts: list[list["Lexeme"]] = field(default_factory=list)  # arguments, or a group's content
+
+
+def lex(tokens: list[Token]) -> list[Lexeme]:
+    return _Lexer(tokens, "", 0).run()
+
+
+class _Lexer:
+    def __init__(self, tokens: list[Token], style: str, depth: int) -> None:
+        self.stream, self.style, self.depth = Stream(tokens), style, depth
+        self.found: list[Lexeme] = []
+        self.start = 0
+
+    def run(self) -> list[Lexeme]:
+        for token in self.stream:
+            if token.text in (r"\over", r"\choose"):
+                parts = [self.found, self.inner(list(self.stream))]
+                start = self.found[0].start if self.found else token.start
+                kind = "FRACTION" if token.text == r"\over" else "BINOMIAL"
+                return [Lexeme(kind, "", start, self.stream.end, "", parts)]
+            self.read(token)
+        return self.found
+
+    def add(self, type: str, text: str = "", *parts: list[Lexeme], style: str = "") -> None:
+        end = max(self.start, self.stream.end)
+        self.found.append(Lexeme(type, text, self.start, end, style, list(parts)))
+
+    def last(self, type: str, *texts: str) -> bool:
+        found = self.found
+        return bool(found) and found[-1].type == type and (not texts or found[-1].text in texts)
+
+    def inner(self, tokens: list[Token], style: str = "") -> list[Lexeme]:
+        if self.depth >= MAX_NESTING:
+            return [Lexeme("ERROR", TOO_DEEP, self.start, self.stream.end)]
+        return _Lexer(tokens, style or self.style, self.depth + 1).run()
+
+    def unit(self) -> list[Token]:
+        """An argument. Without braces it is one token, and what that token itself applies to."""
+        stream = self.stream
+        if stream.peek() == "{":
+            return stream.argument()
+        tokens = []
+        while stream.peek() in v.FONTS or stream.peek() in v.ACCENTS:
+            tokens.append(next(stream))
+        count = 1
+        if stream.peek() in v.FRACTIONS or stream.peek() == r"\sqrt":
+            count += stream.peek() in v.FRACTIONS
+            tokens.append(next(stream))
+        if not tokens:
+            return stream.argument()
+        for _ in range(count):
+            argument = stream.argument()
+            edge = Token("{", tokens[0].start, stream.end)
+            tokens += [edge, *argument, edge._replace(text="}")]
+        return tokens
+
+    def argument(self) -> list[Lexeme]:
+        return self.inner(self.unit())
+
+    def read(self, token: Token) -> None:
+        text, stream = token.text, self.stream
+        self.start = token.start
+        if text.isascii() and text.isalpha():
+            self.letters(token)
+        elif _digit(text) or (text == "." and stream.touches() and _digit(stream.peek())):
+            self.number(text)
+        elif text in _SIMPLE:
+            self.simple(token)
+        elif text in ("^", "_", r"\_"):
+            self.script("SUP" if text == "^" else "SUB")
+        elif text == "{":
+            self.braces(self.inner(stream.until("}")))
+        elif text in v.SPACES:
+            self.gap(text)
+        elif text in v.SIZES:
+            self.sized(text)
+        elif text in v.FONTS:
+            stream.skip("*")
+            self.font(v.FONTS[text], self.unit())
+        elif text in v.FONT_SWITCHES:
+            self.font(v.FONT_SWITCHES[text], list(stream))
+        elif text in v.ACCENTS:
+            self.add("ACCENT", v.ACCENTS[text], self.argument())
+        elif text in v.FRACTIONS or text in v.BINOMIALS:
+            kind = "FRACTION" if text in v.FRACTIONS else "BINOMIAL"
+            self.add(kind, "", self.argument(), self.argument())
+        elif text in v.ROW_BREAKS:
+            self.row()
+        elif text in v.DROPPED_WITH_ARGUMENT:
+            stream.argument()
+        elif text not in v.DROPPED:
+            self.command(text)
+
+    def command(self, text: str) -> None:
+        stream = self.stream
+        if text == r"\sqrt":
+            degree = self.inner(stream.option() or [])
+            if stream.peek() == "(":  # `√(1 + x)`, or a slip
+                self.add("ERROR", "the root has no braces to show how far it reaches")
+            else:
+                self.add("ROOT", "", self.argument(), degree)
+        elif text == r"\begin":
+            self.environment()
+        elif text in (r"\label", r"\tag"):
+            stream.skip("*")
+            self.add("LABEL", stream.name())
+        elif text in (r"\overset", r"\stackrel", r"\underset"):
+            self.stacked("SUB" if text == r"\underset" else "SUP")
+        elif text in (r"\underbrace", r"\overbrace", r"\underbracket"):
+            content = self.argument()
+            if stream.skip("_" if "under" in text else "^"):
+                self.unit()
+            self.braces(content)
+        elif text == r"\substack":
+            for part in self.argument():
+                part.type = "COMMA" if part.type == "ROW" else part.type
+                self.found.append(part)
+        elif text in v.REFERENCES:
+            self.add("WORDS", f"({stream.name()})")
+        elif text in (r"\intertext", r"\shortintertext"):
+            stream.argument()
+            self.add("ROW")
+        elif text == r"\not" and v.SIGNS.get(stream.peek()) in v.NEGATED:
+            self.add("SIGN", v.NEGATED[v.SIGNS[next(stream).text]])
+        elif text == "}":
+            self.add("ERROR", "this brace closes nothing")
+        else:
+            self.add("ERROR", f"it contains {text}" if " " in text else f"{text} is not known")
+
+    def simple(self, token: Token) -> None:
+        text, stream = token.text, self.stream
+        pair = text + stream.peek() if stream.touches() else ""
+        if pair == ".." or (text == "." and self.last("DOTS") and not token.space):
+            while stream.skip("."):
+                pass
+            text = r"\dots"
+        elif pair in _SIMPLE and (pair != "!=" or token.space):  # `n!=1` is a factorial
+            text += next(stream).text
+        type, name = _SIMPLE[text]
+        if type == "SIGN" and self.last("SIGN") and self.found[-1].text + name in (":=", "=:"):
+            self.start = self.found[-1].start
+            name = self.found.pop().text + name
+        if self.last(type, name) and name in ("perp", "") and type in ("SIGN", "DOTS"):
+            self.found[-1].end = stream.end
+        elif text == r"\xrightarrow":
+            stream.option()
+            self.add(type, name, self.note(stream.argument()))
+        elif type == "BIG":
+            self.name(name, "")
+        elif type == "BAR":
+            self.add(type, name, style={"l": "left", "r": "right"}.get(text[1:2], ""))
+        else:
+            styled = type == "SYMBOL" and self.style != "roman"
+            self.add(type, name, style=self.style if styled else "")
+
+    def number(self, text: str) -> None:
+        stream = self.stream
+        while stream.touches() and (_digit(stream.peek()) or stream.peek() == "."):
+            token = next(stream)
+            if token.text == "." and (
+                "." in text or not (stream.touches() and _digit(stream.peek()))
+            ):
+                stream.push([token])
+                stream.end = token.start
+                break
+            text += token.text
+        if self.last("NUMBER") or (self.last("COMMA") and re.fullmatch(r"0\d+", text)):
+            self.add("ERROR", "these digits may belong to the number before them")
+        elif self.style in ("bold", "bb") and text in ("0", "1"):
+            self.add("SYMBOL", text, style=self.style)
+        else:
+            self.add("NUMBER", "0" + text if text[0] == "." else text)
+
+    def letters(self, first: Token) -> None:
+        """A run of letters is a product, unless it spells a name."""
+        run = [first]
+        while (
+            self.stream.touches() and self.stream.peek().isascii() and self.stream.peek().isalpha()
+        ):
+            run.append(next(self.stream))
+        word = "".join(token.text for token in run)
+        if len(run) > 1 and _ENDS_IN_FUNCTION.fullmatch(word):
+            self.found.append(Lexeme("SYMBOL", word[0], first.start, first.end, self.style))
+            self.start, word = run[1].start, word[1:]
+        known = word in v.NAMES or word in v.FUNCTION_NAMES or word in v.BIG_OPERATORS
+        if word in v.LINKING_WORDS and (len(word) > 2 or word in ("if", "or")):
+            self.add("WORDS", word)
+        elif known or _WORD.fullmatch(word):
+            self.name(word, "roman")
+        else:
+            self.found += [Lexeme("SYMBOL", t.text, t.start, t.end, self.style) for t in run]
+
+    def name(self, word: str, style: str) -> None:
+        if word in ("max", "min") and self.last("SYMBOL", "arg"):
+            self.start, word = self.found.pop().start, "arg" + word
+        if word in v.BIG_OPERATORS:
+            self.add("BIG", v.BIG_OPERATORS[word])
+        elif word in v.FUNCTION_NAMES:
+            self.add("FUNCTION", v.FUNCTION_NAMES[word])
+        elif re.fullmatch("d[r-z]", word):
+            self.add("SYMBOL", "d", style="roman")
+            self.add("SYMBOL", word[1])
+        else:
+            self.add("SYMBOL", word, style="" if word == "e" else style)
+
+    def font(self, font: str, tokens: list[Token]) -> None:
+        phrase = words(tokens)
+        plain = all(t.text.isalnum() or t.text in v.SPACES or t.text in "{}." for t in tokens)
+        if font == "text" and any(token.text == "$" for token in tokens):
+            stream = Stream(tokens)
+            while stream.peek():
+                self.font(font, stream.until("$"))
+                self.found += self.inner(stream.until("$"))
+        elif font == "text" and phrase in _SIMPLE:
+            self.add(*_SIMPLE[phrase])
+        elif font == "text" or (font == "roman" and plain and not phrase[:1].isdigit()):
+            self.phrase(phrase, bool(tokens) and bool(tokens[0].space))
+        else:
+            self.found += self.inner(tokens, "bold" if self.style == "bold" else font)
+            if self.found and tokens and self.found[-1].start == tokens[0].start:
+                self.found[-1].start, self.found[-1].end = self.start, self.stream.end
+
+    def phrase(self, phrase: str, spaced: bool) -> None:
+        phrase = re.sub(r"^arg (max|min)$", r"arg\1", phrase)
+        applied = self.stream.peek() in ("(", "[", r"\left", "_", "^")
+        if not phrase:
+            self.gap(r"\;")
+        elif phrase.lower() in v.LINKING_WORDS or not re.fullmatch(
+            r"[^\W\d][\w-]*|const\.", phrase
+        ):
+            self.add("WORDS", phrase)
+        elif spaced and not applied and len(phrase) > 1 and phrase not in v.FUNCTION_NAMES:
+            self.add("WORDS", phrase)
+        else:
+            self.name(phrase.rstrip("."), "bold" if self.style == "bold" else "roman")
+
+    def script(self, type: str) -> None:
+        braced = self.stream.peek() == "{"
+        content = self.argument()
+        if content and all(part.type == "PRIME" for part in content):
+            self.found += content
+        elif content:
+            self.add(type, "", content)
+        if content and not braced and content[0].type == "NUMBER":
+            if self.stream.touches() and _digit(self.stream.peek()):
+                self.add("ERROR", "only the first digit is in the script: braces are missing")
+
+    def braces(self, content: list[Lexeme]) -> None:
+        depth = 0
+        for part in content[1:] if self.stream.peek() == "^" else []:
+            depth += (part.type == "OPEN") - (part.type == "CLOSE")
+            if part.type == "ADD" and depth == (content[0].type == "OPEN") * -1:
+                if not any(other.type == "BAR" for other in content):
+                    self.add("ERROR", "the power is of a sum in braces, which print nothing")
+                break
+        self.found += content
+
+    def gap(self, text: str) -> None:
+        """Spaces separate things once they add up to half a quad."""
+        width = 0
+        while True:
+            width += v.SPACES[text]
+            if text == r"\hspace":
+                self.stream.skip("*")
+                self.stream.argument()
+            if self.stream.peek() not in v.SPACES:
+                break
+            text = next(self.stream).text
+        if width >= 10:
+            self.add("GAP", "wide" if width >= 18 else "")
+
+    def sized(self, size: str) -> None:
+        stream = self.stream
+        side = "left" if size.endswith("left") else "right" if size.endswith("right") else ""
+        if stream.skip("."):
+            if side == "right" and len(self.found) > 1 and self.found[-2].text == "{":
+                if self.last("MATRIX") or self.last("LINES"):
+                    self.start = self.found[-2].start
+                    self.found[-2:], rows = [], self.found[-1].parts[0]
+                    self.add("CASES", "", rows)
+        elif stream.peek() in ("<", ">"):
+            text = next(stream).text
+            self.add("OPEN" if text == "<" else "CLOSE", text)
+        elif stream.peek() in v.BARS:
+            self.add("BAR", v.BARS[next(stream).text], style=side or "sized")
+        elif stream.peek() in v.OPENERS:
+            self.add("OPEN", v.OPENERS[next(stream).text])
+
+    def row(self) -> None:
+        stream = self.stream
+        stream.skip("*")
+        if stream.touches() and stream.peek() == "[":
+            bracket = next(stream)
+            ahead = [next(stream) for _ in range(8) if stream.peek() not in ("", "]")]
+            if not (re.fullmatch(r"[-\d. ]+[a-z]{2}", words(ahead)) and stream.skip("]")):
+                stream.push([bracket, *ahead])
+        self.add("ROW")
+
+    def note(self, tokens: list[Token]) -> list[Lexeme]:
+        return [Lexeme("WORDS", words(tokens), self.start, self.stream.end)]
+
+    def stacked(self, script: str) -> None:
+        above, base = self.unit(), self.argument()
+        if len(base) == 1 and base[0].type in ("SIGN", "LINK"):
+            defines = base[0].text == "=" and words(above) in _DEFINING
+            self.add(base[0].type, ":=" if defines else base[0].text, self.note(above))
+        elif (
+            base
+            and base[0].type in ("BIG", "INT", "SYMBOL")
+            and script == "SUB"
+            or (base and base[0].type in ("BIG", "INT"))
+        ):
+            self.found += base
+            if base[0].type != "SYMBOL" or base[0].text in ("E", "arg"):
+                self.add(script, "", self.inner(above))
+        elif script == "SUB":
+            self.braces(base)
+        else:
+            self.add("ERROR", "one symbol is set over another")
+
+    def environment(self) -> None:
+        stream = self.stream
+        name = stream.name().rstrip("*")
+        if name in v.WITH_COLUMNS:
+            stream.option()
+            stream.argument()
+        tokens, depth = [], 1
+        for token in stream:
+            depth += (token.text == r"\begin") - (token.text == r"\end")
+            if not depth:
+                stream.argument()
+                break
+            tokens.append(token)
+        content = self.inner(tokens)
+        if name in v.MATRICES:
+            self.add("MATRIX", name, content)
+        elif name in ("cases", "dcases"):
+            self.add("CASES", "", content)
+        elif name in v.DISPLAYS and self.last("OPEN", "{"):
+            self.add("LINES", "", content)
+        elif name in v.DISPLAYS or name in ("subequations", "subarray"):
+            self.found += content
+        else:
+            self.add("ERROR", f"the environment {name} is not known")
+
+
+def _digit(text: str) -> bool:
+    return len(text) == 1 and "0" <= text <= "9"
