@@ -199,9 +199,9 @@ class Report(Struct, frozen=True, kw_only=True):
         return _as_html(self)
 
     @staticmethod
-    def load(path: Path) -> "Report":
+    def load(path: str | Path) -> "Report":
         try:
-            report = msgspec.json.decode(path.read_bytes(), type=Report)
+            report = msgspec.json.decode(Path(path).read_bytes(), type=Report)
         except (OSError, msgspec.DecodeError) as error:
             raise InputError(f"{path} is not a readable kernelproof report: {error}") from error
         if report.schema > SCHEMA:

@@ -33,5 +33,5 @@ def prove(patterns: tuple[str, ...], data: Path | None, strict: bool, output: Ou
 
     output.protect(patterns)
     with progress("Proving") as advance:
-        report = run.prove(*patterns, data=data, progress=advance)
+        report = run.prove(patterns, data=data, progress=advance)
     output.finish(report, strict)

@@ -20,8 +20,9 @@ def shown(value: Any) -> Any:
     return text.visible(value) if type(value) is str else value
 
 
-def legend(figure: Figure) -> dict[str, Series]:
-    return {s.label: s for panel in figure.panels for s in panel.series if s.label}
+def legend(figures: list[Figure]) -> dict[str, Series]:
+    panels = (panel for figure in figures for panel in figure.panels)
+    return {series.label: series for panel in panels for series in panel.series if series.label}
 
 
 TEMPLATES = jinja2.Environment(

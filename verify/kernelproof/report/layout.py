@@ -28,6 +28,10 @@ def severity(result: Result) -> tuple[bool, int]:
     return result.expected or result.status not in WRONG, list(Status).index(result.status)
 
 
+def worst(results: Iterable[Result]) -> Result:
+    return min(results, key=severity)
+
+
 def sections(report: Report) -> dict[str, list[Entry]]:
     """The claims of a proof report, under their headings."""
     ids = {result.id for result in report.results}

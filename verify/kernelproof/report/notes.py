@@ -12,7 +12,7 @@ from pathlib import PurePath
 from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 
-from kernelproof.report.layout import severity
+from kernelproof.report.layout import worst
 from kernelproof.report.mathml import typeset
 from kernelproof.report.text import visible
 from kernelproof.results import Document, Formula, Result, Span
@@ -38,7 +38,7 @@ class Slot:
     def html(self, text: str) -> Markup:
         classes = ["formula"]
         if self.steps:
-            classes += ["marked", min(self.steps, key=severity).status]
+            classes += ["marked", worst(self.steps).status]
         if self.formula:
             span = self.formula.span
             body = typeset(self.formula.latex or text[span.start : span.end], self.formula.display)

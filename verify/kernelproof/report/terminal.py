@@ -40,12 +40,15 @@ def show(report: Report, file: IO[str], verbose: bool = False, strict: bool = Fa
 
 def lines(report: Report, verbose: bool, strict: bool) -> Iterator[Text]:
     failures = report.failures(strict)
-    if not verbose:
-        overview = {"check": unchecked_steps, "audit": solvers}.get(report.command, claims)
-        if body := list(overview(report, strict)):
+    # The end of the output is what stays on the screen: the faults, or a long audit's scores.
+    if not verbose and report.command != "audit":
+        overview = unchecked_steps(report, strict) if report.command == "check" else claims(report)
+        if body := list(overview):
             yield from [*body, Text()]
     for result in report.results if verbose else failures:
         yield from in_full(report, result)
+    if report.command == "audit":
+        yield from [*solvers(report), Text()]
     if verbose or report.command != "prove":
         yield from (Text(one_line(remark)) for remark in report.remarks)
     *sentences, outcome = summary(report, strict)
@@ -73,7 +76,7 @@ def in_full(report: Report, result: Result) -> Iterator[Text]:
     yield Text()
 
 
-def claims(report: Report, strict: bool) -> Iterator[Text]:
+def claims(report: Report) -> Iterator[Text]:
     """One line for each claim, with its repair and cross-checks below it."""
     width = min(max((len(result.id) for result in report.results), default=0), 44)
     for position, (heading, entries) in enumerate(layout.sections(report).items()):
@@ -103,7 +106,7 @@ def unchecked_steps(report: Report, strict: bool) -> Iterator[Text]:
     yield Text("--verbose gives the reasons.", "dim")
 
 
-def solvers(report: Report, strict: bool) -> Iterator[Text]:
+def solvers(report: Report) -> Iterator[Text]:
     """One line for each solver on each problem, and the reasons for what was not judged."""
     width = max((len(result.solver) for result in report.results), default=0)
     for problem, table in layout.comparisons(report.results).items():
@@ -115,7 +118,7 @@ def solvers(report: Report, strict: bool) -> Iterator[Text]:
             middle = digits[len(digits) // 2] if digits else None
             yield Text.assemble(
                 f"  {one_line(solver):<{width}}  ",
-                (tally(results), style(min(results, key=layout.severity))),
+                (tally(results), style(layout.worst(results))),
                 (f"  digits: least {digits[0]:.1f}, median {middle:.1f}" if digits else "", "dim"),
             )
             for reason in dict.fromkeys(r.reason for r in results if r.status is Status.SKIPPED):

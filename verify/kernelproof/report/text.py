@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from kernelproof.core.plain import plain
 from kernelproof.results import OPEN, WRONG, Report, Result, Span, Status
 
 HEADINGS = {
@@ -48,6 +49,14 @@ def visible(text: str) -> str:
 
 def one_line(text: str) -> str:
     return visible(text).replace("\n", " ").replace("\t", " ")
+
+
+def readable(latex: str) -> str:
+    """A formula in Unicode, or as it is if it nests too deeply for that."""
+    try:
+        return plain(latex)
+    except RecursionError:
+        return latex
 
 
 def count(number: int, noun: str) -> str:
@@ -182,19 +191,20 @@ def underlined(lines: list[Quoted]) -> list[tuple[str, str]]:
 
 
 def facts(result: Result) -> list[tuple[str, str]]:
-    """What there is to say of a result, as labelled plain text. Formulas stay in LaTeX."""
+    """What there is to say of a result, as labelled plain text."""
     example = result.counterexample
     rows = [
         ("reason" if result.status in WRONG | OPEN else "note", result.reason),
-        ("read as" if result.span else "statement", result.statement),
-        *(("assuming", hypothesis) for hypothesis in result.hypotheses),
-        *(("defined if", condition) for condition in result.side_conditions),
+        ("read as" if result.span else "statement", readable(result.statement)),
+        *(("assuming", readable(hypothesis)) for hypothesis in result.hypotheses),
+        *(("defined if", readable(condition)) for condition in result.side_conditions),
         ("scope", result.scope),
         *(("take", f"{v.name} = {v.text}") for v in (example.values if example else ())),
         *(("then", f"{v.name} = {v.text}") for v in (example.sides if example else ())),
     ]
     if repair := result.repair:
-        rows += [("repair", f"{repair.text} ({repair.status})"), ("repair", repair.statement)]
+        rows.append(("repair", f"{repair.text} ({repair.status})"))
+        rows.append(("repair", readable(repair.statement)))
     rows += [
         ("evidence", evidence(result)),
         ("rests on", ", ".join(result.rests_on)),
