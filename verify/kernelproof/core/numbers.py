@@ -94,7 +94,7 @@ class Extended(ABC):
 
 def is_nought(x: Number) -> bool:
     """Exactly and plainly zero."""
-    return type(x) is fmpq and not x
+    return not x if type(x) is fmpq else type(x) is arb and x.is_zero()
 
 
 def tidy(x: Number) -> Number:

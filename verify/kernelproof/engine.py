@@ -1,0 +1,206 @@
+"""One claim in, one verdict out.
+
+A claim is first tried on instances, since most false claims fail at once. Then a proof is sought
+and checked by the core, and the claim is tried on more instances. So `proved` needs two methods that
+share no code to agree, and needs an instance to show that the hypotheses can be met.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from msgspec import structs
+
+from kernelproof.core import serial
+from kernelproof.core.algebra import Budget, Context, Exhausted, assume, truth
+from kernelproof.core.certificates import BadCertificate, Proof, verify
+from kernelproof.core.claims import Claim
+from kernelproof.core.latex import definitions, latex
+from kernelproof.core.terms import Term
+from kernelproof.core.trials import Outcome, Trial
+from kernelproof.errors import InputError
+from kernelproof.results import Counterexample, Necessity, Repair, Result, Status, Step, Trust
+from kernelproof.search import display
+from kernelproof.search.prover import DEFAULT, ORACLES, find_proof, narrate
+from kernelproof.search.refute import Search
+from kernelproof.search.repair import candidates
+
+BEFORE_PROOF, WITH_PROOF, WITHOUT_PROOF = 16, 32, 200  # instances to try
+FEWEST = 12  # instances for `tested`
+MOST_REPAIRS = 4  # that are put to the provers
+
+
+class Verdict(NamedTuple):
+    status: Status
+    reason: str = ""
+    search: Search | None = None
+    proof: Proof | None = None
+    trust: Trust | None = None
+
+
+def decide(claim: Claim, *, necessities: bool = False, effort: int = DEFAULT) -> Result:
+    """With `necessities`, each hypothesis of a claim that holds is also dropped in turn."""
+    status, reason, search, proof, trust = _judge(claim, effort)
+    parts = (claim.statement, *claim.hypotheses)
+    steps = [Step("where", latex(definition)) for definition in definitions(*parts)]
+    steps += claim.derivation
+    if proof is not None:
+        steps += [Step(text, "" if t is None else latex(t)) for text, t in narrate(proof)]
+    holding = status in (Status.PROVED, Status.TESTED)
+    return Result(
+        id=claim.id,
+        status=status,
+        title=claim.title,
+        group=claim.group,
+        reason=reason,
+        expected=claim.erratum,
+        statement=latex(claim.statement),
+        hypotheses=tuple(map(latex, claim.hypotheses)),
+        side_conditions=() if claim.fault else tuple(map(latex, _unstated_conditions(claim))),
+        scope=claim.scope,
+        source=claim.source,
+        derivation=tuple(steps),
+        trust=trust,
+        instances=len(search.held) if search and holding else 0,
+        claim=serial.dump_claim(claim),
+        certificate=proof and serial.dump_proof(proof),
+        counterexample=_shown(search) if status is Status.REFUTED else None,
+        necessities=tuple(_necessities(claim)) if necessities and holding else (),
+    )
+
+
+def holds(claim: Claim, effort: int = DEFAULT) -> Status:
+    """The status that `decide` would give, without the cost of explaining it."""
+    return _judge(claim, effort).status
+
+
+def refute(claim: Claim, instances: int = WITH_PROOF) -> Counterexample | None:
+    if claim.fault:
+        return None
+    search = Search(claim)
+    search.run(instances)
+    return _shown(search)
+
+
+def needed(claim: Claim) -> list[Term]:
+    """Hypotheses that are enough for a claim that holds, and of which none can be dropped."""
+    status = holds(claim)
+    kept = list(claim.hypotheses)
+    for given in claim.hypotheses if status in (Status.PROVED, Status.TESTED) else ():
+        rest = [other for other in kept if other is not given]
+        if holds(replace(claim, hypotheses=rest)) in (status, Status.PROVED):
+            kept = rest
+    return kept
+
+
+def repair(claim: Claim, *, extra: Sequence[Term] = ()) -> Repair | None:
+    """One small edit, or one more hypothesis, under which a wrong claim holds.
+
+    `extra` are hypotheses to try before the usual ones. A repair that is proved is preferred.
+    """
+    tested = None
+    for _, candidate in zip(range(MOST_REPAIRS), candidates(claim, extra), strict=False):
+        status = holds(candidate.claim, DEFAULT // 4)
+        found = Repair(candidate.text, latex(candidate.claim.statement), status)
+        if status is Status.PROVED:
+            return found
+        if status is Status.TESTED and tested is None:
+            tested = found
+    return tested
+
+
+def replay(result: Result) -> Result:
+    """Checks the evidence in a result again, with no search.
+
+    Gives the result itself if the evidence stands or there is none to check, and else a failure.
+    """
+    try:
+        complaint = _complaint(result)
+    except (InputError, BadCertificate) as error:
+        complaint = str(error)
+    if not complaint:
+        return result
+    reason = f"recorded as {result.status}, but {complaint}"
+    return structs.replace(result, status=Status.FAILED, reason=reason, trust=None, expected=False)
+
+
+def _complaint(result: Result) -> str:
+    if result.status not in (Status.PROVED, Status.REFUTED, Status.ILL_FORMED):
+        return ""
+    claim = serial.load_claim(result.claim, result.id)
+    if result.status is Status.ILL_FORMED:
+        return "" if claim.fault else "the claim is well formed"
+    if claim.fault:
+        return claim.fault
+    if result.statement != latex(claim.statement):
+        return "the statement shown is not the one that was decided"
+    if result.status is Status.PROVED:
+        trust = verify(claim, serial.load_proof(result.certificate), ORACLES)
+        return "" if trust == result.trust else f"the proof rests on {trust}"
+    stored = result.counterexample and result.counterexample.instance
+    if not Trial(claim).refutes(serial.load_instance(stored)):
+        return "the counterexample does not refute the claim"
+    return ""
+
+
+def _judge(claim: Claim, effort: int) -> Verdict:
+    if claim.fault:
+        return Verdict(Status.ILL_FORMED, claim.fault)
+    search = Search(claim)
+    if search.run(BEFORE_PROOF) is not None:
+        return Verdict(Status.REFUTED, search=search)
+    proof, trust = _checked_proof(claim, effort)
+    failed = search.run(WITH_PROOF if proof else WITHOUT_PROOF) is not None
+    outcomes = search.outcomes
+    if failed and proof:
+        reason = "internal error: it has both a proof and a counterexample; please report this"
+        return Verdict(Status.UNDECIDED, reason)
+    if failed:
+        return Verdict(Status.REFUTED, search=search)
+    if not (outcomes[Outcome.HOLDS] or outcomes[Outcome.UNKNOWN]):
+        if outcomes[Outcome.UNDEFINED]:
+            return Verdict(Status.UNDECIDED, "the statement is undefined wherever it was tried")
+        if not outcomes[Outcome.SUSPECT]:
+            return Verdict(Status.UNDECIDED, "no values were found that meet the hypotheses")
+    if proof and (outcomes[Outcome.HOLDS] or not outcomes[Outcome.SUSPECT]):
+        return Verdict(Status.PROVED, "", search, proof, trust)
+    if outcomes[Outcome.SUSPECT]:
+        return Verdict(Status.UNDECIDED, "it fails at values that seem to meet the hypotheses")
+    if search.evaluated < (FEWEST if search.trial.symbols else 1):
+        return Verdict(Status.UNDECIDED, "no proof was found, and too few instances were evaluated")
+    return Verdict(Status.TESTED, "no proof was found", search)
+
+
+def _checked_proof(claim: Claim, effort: int) -> tuple[Proof | None, Trust | None]:
+    proof = find_proof(claim, effort)
+    try:
+        return proof, None if proof is None else verify(claim, proof, ORACLES)
+    except BadCertificate:
+        return None, None
+
+
+def _shown(search: Search | None) -> Counterexample | None:
+    if search is None or search.counterexample is None:
+        return None
+    return display.counterexample(search.trial, search.smallest())
+
+
+def _necessities(claim: Claim) -> Iterator[Necessity]:
+    for given in claim.hypotheses:
+        rest = [other for other in claim.hypotheses if other is not given]
+        yield Necessity(latex(given), refute(replace(claim, hypotheses=rest)))
+
+
+def _unstated_conditions(claim: Claim) -> Iterator[Term]:
+    """The side conditions that tell a reader something: not those that plainly follow."""
+    try:
+        context = assume(Context(Budget(20_000)), *claim.hypotheses)
+    except (Exhausted, RecursionError):
+        context = None
+    for condition in claim.side_conditions:
+        try:
+            if context is not None and truth(context, condition):
+                continue
+        except (Exhausted, RecursionError):
+            context = None
+        yield condition

@@ -1,0 +1,146 @@
+"""Tries a claim on one instance after another, and makes any counterexample as small as it can."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from flint import ctx, fmpq
+
+from kernelproof.core import arrays
+from kernelproof.core.arrays import Value
+from kernelproof.core.claims import Claim
+from kernelproof.core.instances import Formula, Instance, Table
+from kernelproof.core.numbers import NoValue
+from kernelproof.core.scope import PRECISION, Exhausted, Settings
+from kernelproof.core.sorts import SIZE
+from kernelproof.core.trials import Outcome, Trial
+from kernelproof.errors import InputError
+from kernelproof.search.sampling import Sampler
+from kernelproof.search.unknowns import Infeasible
+
+STEPS_PER_INSTANCE = 100_000  # a step takes a microsecond or two
+STEPS_PER_WANTED = 4_000
+OVERHEAD = 40  # steps for a draw
+SHRINKING_STEPS = 60_000
+SIMPLEST = tuple(map(fmpq, ["0", "1", "-1", "2", "1/2", "-2", "3"]))
+
+
+class Search:
+    """The same claim always meets the same instances, in the same order."""
+
+    def __init__(self, claim: Claim) -> None:
+        self.trial = Trial(claim)
+        self.sampler = Sampler(self.trial)
+        self.outcomes: Counter[Outcome] = Counter()
+        self.held: set[str] = set()  # the distinct instances on which the claim held
+        self.counterexample: Instance | None = None
+        self.steps = 0
+
+    @property
+    def evaluated(self) -> int:
+        return self.outcomes[Outcome.HOLDS]
+
+    def run(self, wanted: int) -> Instance | None:
+        """Goes on until the claim has failed, has held `wanted` times in all, or has had its share."""
+        while self.counterexample is None and self.evaluated < wanted:
+            attempt = self.outcomes.total()
+            patience = 1 if self.evaluated else 4  # for the first instance
+            if self.steps > patience * wanted * STEPS_PER_WANTED or attempt > patience * wanted * 8:
+                break
+            outcome, instance = self._attempt(attempt)
+            self.outcomes[outcome] += 1
+            if outcome is Outcome.HOLDS:
+                self.held.add(_fingerprint(instance))
+            elif outcome is Outcome.FAILS:
+                self.counterexample = instance
+            if not self.trial.symbols:
+                break
+        return self.counterexample
+
+    def _attempt(self, attempt: int, growth: int | None = None) -> tuple[Outcome, Instance]:
+        draw = self.sampler.draw(attempt, STEPS_PER_INSTANCE, growth)
+        try:
+            with ctx.workprec(PRECISION):
+                draw.complete()
+            outcome = self.trial.outcome(draw.settings)
+        except (Infeasible, NoValue, Exhausted, InputError):
+            outcome = Outcome.UNMET
+        used = STEPS_PER_INSTANCE - max(int(draw.settings.steps), 0)
+        self.steps += OVERHEAD + used + 2 * draw.system.work
+        if outcome is not Outcome.FAILS:
+            return outcome, draw
+        instance = draw.frozen()
+        return outcome if self.trial.refutes(instance) else Outcome.UNKNOWN, instance
+
+    def smallest(self) -> Instance:
+        """The counterexample, with smaller sizes and then simpler numbers where it still fails."""
+        assert self.counterexample is not None
+        best, limit = self.counterexample, self.steps + SHRINKING_STEPS
+        for attempt in range(6, 30 if _largest_size(best) > 2 else 0):
+            outcome, instance = self._attempt(attempt, growth=attempt // 12)
+            if outcome is Outcome.FAILS and _largest_size(instance) < _largest_size(best):
+                best = instance
+            if self.steps > limit or _largest_size(best) <= 2:
+                break
+        shrunk = self._simplified(best)
+        return shrunk if shrunk is best or self.trial.refutes(shrunk) else best
+
+    def _simplified(self, instance: Instance) -> Instance:
+        left: float = SHRINKING_STEPS
+        for name in list(instance):
+            place = 0
+            while name.sort is not SIZE and left > 0:
+                options = list(_simpler(instance[name]))
+                if place >= len(options):
+                    break
+                for value in options[place]:
+                    settings = Settings({**instance, name: value}, left)
+                    outcome = self.trial.outcome(settings)
+                    left = settings.steps - OVERHEAD
+                    if outcome is Outcome.FAILS:
+                        instance = settings.instance
+                        break
+                place += 1
+        return instance
+
+
+def _largest_size(instance: Instance) -> int:
+    sizes = [value for name, value in instance.items() if name.sort is SIZE]
+    return max((int(size) for size in sizes if type(size) is fmpq), default=0)
+
+
+def _simpler(value: Any) -> Iterator[Iterator[Any]]:
+    """For each number in a value, the values in which that number is simpler."""
+    if isinstance(value, Table):
+        for key, entry in value.entries.items():
+            for options in _simpler(entry):
+                yield _with_entry(value, key, options)
+    elif not isinstance(value, Formula):
+        for place in range(len(arrays.cells(value))):
+            yield _with_cell(value, place)
+
+
+def _with_entry(table: Table, key: tuple[int, ...], options: Iterator[Value]) -> Iterator[Table]:
+    return (table.with_entries({**table.entries, key: option}) for option in options)
+
+
+def _with_cell(value: Value, place: int) -> Iterator[Value]:
+    """A symmetric matrix stays so."""
+    cells = arrays.cells(value)
+    places = {place}
+    if arrays.is_array(value) and value == value.transpose():
+        places.add(place % value.ncols() * value.ncols() + place // value.ncols())
+    old = cells[place]
+    for new in (
+        SIMPLEST[: SIMPLEST.index(old)] if old in SIMPLEST else (*SIMPLEST, fmpq(old.round()))
+    ):
+        yield arrays.like(value, [new if k in places else cell for k, cell in enumerate(cells)])
+
+
+def _fingerprint(instance: Instance) -> str:
+    def show(value: Any) -> Any:
+        if isinstance(value, Table):
+            return [(key, show(entry)) for key, entry in value.entries.items()]
+        return None if isinstance(value, Formula) else arrays.cells(value)
+
+    return str(sorted((name.data, str(show(value))) for name, value in instance.items()))
