@@ -136,9 +136,9 @@ def _pair_bars(lexemes: list[Lexeme], doubled: bool, facing: bool) -> list[Lexem
             continue
         after_value = _follows_operand(found, len(found))
         closes = found[opened[-1]].text if opened and after_value else ""
-        if doubled and closes != "|" and rest and rest[-1].type == "BAR":
-            if bar.text == rest[-1].text == "|":
-                bar = replace(bar, text="||", end=rest.pop().end)
+        twin = rest and rest[-1].type == "BAR" and bar.text == rest[-1].text == "|"
+        if doubled and twin and closes != "|":
+            bar = replace(bar, text="||", end=rest.pop().end)
         if bar.text == closes and not (facing and bar.style == "left"):
             at = opened.pop()
             found[at:] = [_group(found[at], _unpaired(found[at + 1 :]), bar)]

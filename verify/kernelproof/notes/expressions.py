@@ -7,11 +7,11 @@ of terminals for the grammar.
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from kernelproof.notes import trees, vocabulary
+from kernelproof.notes import grammar, vocabulary
 from kernelproof.notes.brackets import LAYOUT, SCRIPTS, nest
 from kernelproof.notes.lexemes import MAX_NESTING, TOO_DEEP, Lexeme
 from kernelproof.notes.syntax import EMPTY, Kind, Node
-from kernelproof.notes.trees import Unreadable
+from kernelproof.notes.grammar import Unreadable
 from kernelproof.results import Span
 
 MAX_HEIGHT = 100  # of a tree, so that it can be walked recursively
@@ -92,6 +92,8 @@ def _argument(lexemes: list[Lexeme], depth: int) -> Node:
 
 def _level(lexemes: list[Lexeme], depth: int, script: bool = False) -> Node:
     lexemes = [lexeme for lexeme in lexemes if lexeme.type not in LAYOUT]
+    if lexemes and lexemes[-1].type == "COMMA":
+        lexemes.pop()
     if not lexemes:
         return EMPTY
     if depth > MAX_NESTING:
@@ -109,7 +111,7 @@ def _level(lexemes: list[Lexeme], depth: int, script: bool = False) -> Node:
     bodiless = next((name for name, _ in reversed(terminals) if name != "SCRIPT"), "")
     if bodiless in ("BIG", "FUNCTION", "INT") or (bodiless == "SIGN" and script):
         terminals.append(("ATOM", EMPTY))
-    return trees.parse(_integrals(terminals))
+    return grammar.parse(_integrals(terminals)) if terminals else EMPTY
 
 
 def _mark(lexeme: Lexeme, first: bool, last: bool, script: bool) -> str:
@@ -132,6 +134,8 @@ def _terminals(lexeme: Lexeme, after: Lexeme, depth: int) -> list[Terminal]:
         return [("BIG", Node(Kind.DERIVATIVE, "partial", (), where))]
     if text in (r"\Sigma", r"\Pi") and any(part.text == "=" for part in limits):
         return [("BIG", Node(Kind.OPERATOR, "sum" if text == r"\Sigma" else "prod", (), where))]
+    if type == "MUL" and limits and text in ("cup", "cap"):
+        return [("BIG", Node(Kind.OPERATOR, f"big{text}", (), where))]
     if type == "LINK" or (type == "WORDS" and phrase(text) in ("and", "or")):
         return [("LOGIC", Node(Kind.WORDS, phrase(text), (), where))]
     if type in _LEAVES:
@@ -296,4 +300,5 @@ def _integrals(terminals: list[Terminal]) -> list[Terminal]:
                 start = waiting.pop()
                 if any(name != "SCRIPT" for name, _ in terminals[start + 1 : at]):
                     found[start], found[at] = terminals[start], ("D", node)
-    return found
+    names = [name for name, _ in found]
+    return [one for at, one in enumerate(found) if names[at : at + 2] != ["MUL", "D"]]

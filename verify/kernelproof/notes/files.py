@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from kernelproof.errors import InputError
@@ -21,17 +22,20 @@ MARKDOWN = {".md", ".markdown", ".mdx", ".qmd", ".rmd", ".myst", ".txt"}
 _GENERATED = {"node_modules", "site-packages", "_build", "_site", "_book"}
 
 
-def read_notes(path: Path) -> list[Notes]:
-    """A file, or the notes in a folder. A file that another includes is read only as part of it."""
+def read_notes(path: Path, definitions: str = "") -> list[Notes]:
+    """A file, or the notes in a folder. A file that another includes is read only as part of it.
+
+    The macros that `definitions` defines are known from the start of each file.
+    """
     if not path.is_dir():
-        return [_read_file(path)]
+        return [_read_file(path, definitions)]
     files = _notes_in(path)
     if not files:
         raise InputError(f"{path} holds no Markdown, LaTeX or notebook files")
     found: dict[Path, Notes] = {}
     for file in files:
         try:
-            found[file] = _read_file(file)
+            found[file] = _read_file(file, definitions)
         except InputError as error:
             if len(files) == 1:
                 raise
@@ -66,7 +70,7 @@ def _notes_in(folder: Path) -> list[Path]:
     return sorted(file for file in files if file.suffix.lower() in LATEX | MARKDOWN | {".ipynb"})
 
 
-def _read_file(path: Path) -> Notes:
+def _read_file(path: Path, definitions: str) -> Notes:
     suffix = path.suffix.lower()
     text = _text(path, MAX_NOTEBOOK if suffix == ".ipynb" else 4 * MAX_TEXT)
     if suffix == ".ipynb":
@@ -74,16 +78,31 @@ def _read_file(path: Path) -> Notes:
         _within_limit(source.file, len(source.text))
     else:
         source, cells = _source(_name(path), text), [Span(0, len(text))]
-    macros = Macros()
     try:
+        macros = Macros(definitions)
         if suffix in LATEX or text.lstrip().startswith(r"\documentclass"):
-            inputs = _Inputs(path, source)
+            main = path if r"\documentclass" in text else _learn_preamble(path, macros)
+            inputs = _Inputs(main.parent, path, source)
             found = latex.paragraphs(source, macros, inputs.include)
             return Notes(tuple(inputs.sources.values()), tuple(found), tuple(inputs.remarks))
         found = [part for cell in cells for part in markdown.paragraphs(source, macros, cell)]
     except InputError as error:
         raise InputError(f"{source.file}: {error}") from error
     return Notes((source,), tuple(found))
+
+
+def _learn_preamble(chapter: Path, macros: Macros) -> Path:
+    """A chapter's macros are those of the main file that includes it, if one is near."""
+    included = re.compile(rf"\\(input|include)\{{([^}}\n]*/)?{re.escape(chapter.stem)}(\.tex)?\}}")
+    for folder in chapter.absolute().parents[:2]:
+        for main in sorted(folder.glob("*.tex")):
+            with suppress(InputError):
+                preamble, _, body = _text(main, MAX_TEXT).partition(r"\begin{document}")
+                if included.search(body):
+                    source = _source(str(main), preamble)
+                    latex.paragraphs(source, macros, _Inputs(folder, chapter, source).include)
+                    return main
+    return chapter
 
 
 def _name(path: Path) -> str:
@@ -121,8 +140,8 @@ def _source(file: str, text: str) -> Source:
 class _Inputs:
     """The files that a LaTeX document includes. Only TeX sources are opened, each of them once."""
 
-    def __init__(self, path: Path, source: Source) -> None:
-        self.folder = path.parent
+    def __init__(self, folder: Path, path: Path, source: Source) -> None:
+        self.folder = folder
         self.sources = {path.resolve(): source}
         self.remarks: list[str] = []
         self.depth, self.size = 0, len(source.text)

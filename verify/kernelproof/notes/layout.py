@@ -6,14 +6,16 @@ something belongs to a side, the side is left unread: cut short, it could be ref
 """
 
 from dataclasses import dataclass, field, replace
+import itertools
 
 from kernelproof.notes import vocabulary
 from kernelproof.notes.brackets import LAYOUT, OPERANDS, SCRIPTS, nest
 from kernelproof.notes.expressions import expression, phrase, sign, split
 from kernelproof.notes.lexemes import Lexeme
 from kernelproof.notes.syntax import EMPTY, Kind, Node, Statement
-from kernelproof.notes.trees import join
+from kernelproof.notes.grammar import join
 
+_LOOKAHEAD = 500
 _INFIX = {"ADD", "MUL", "SIGN"}
 _PUNCTUATION = {"COMMA", "SEMI", "STOP"}
 _WORDS = {"WORDS", "LINK"}
@@ -93,7 +95,7 @@ def _lines(lexemes: list[Lexeme]) -> list[tuple[int, list[Lexeme]]]:
             if part.type == "SIGN" and any(p.type == "AMP" for p in row[max(at - 1, 0) : at + 2]):
                 part.style = "aligned"
         seen = [part for part in row if part.type not in LAYOUT]
-        if not seen:
+        if all(part.type in _PUNCTUATION for part in seen):
             if lines:
                 lines[-1][1].extend(part for part in row if part.type == "LABEL")
             continue
@@ -161,7 +163,7 @@ def _clauses(line: list[Lexeme], labels: list[str]) -> list[_Clause]:
             words.append(phrase(lexeme.text))
             cut = replace(lexeme, type="STOP")
         else:
-            if cut and current and cut.type == "GAP" and not _sign_ahead([lexeme, *rest[::-1]]):
+            if cut and current and cut.type == "GAP" and not _sign_ahead(lexeme, rest):
                 if cut.text == "wide" and _has_sign(current):
                     current.append(_unclear(lexeme))
             elif cut and current and not (lexeme.type == "SIGN" and not words):
@@ -193,8 +195,11 @@ def _wants_more(lexemes: list[Lexeme]) -> bool:
     return last.type in _INFIX | {"BIG", "FUNCTION", "INT", "COMMA"}
 
 
-def _sign_ahead(lexemes: list[Lexeme]) -> bool:
-    return _has_sign(split(lexemes, lambda part: part.type in _WORDS or part.text == "wide")[0])
+def _sign_ahead(first: Lexeme, rest: list[Lexeme]) -> bool:
+    """Whether a relation follows, before the next words or wide gap."""
+    ahead = itertools.chain([first], itertools.islice(reversed(rest), _LOOKAHEAD))
+    ends = (part for part in ahead if part.type in ("SIGN", *_WORDS) or part.text == "wide")
+    return next(ends, first).type == "SIGN"
 
 
 def _ends_clause(clauses: list[_Clause], after: Lexeme | None) -> bool:
@@ -326,7 +331,7 @@ def _attach(clauses: list[_Clause], mains: list[_Clause]) -> None:
 def _continue(chain: _Clause, clause: _Clause) -> _Clause:
     """Add a row to a chain. A row's remark explains its own sign."""
     for part in (chain, clause):
-        signs = [lexeme for lexeme in part.lexemes[-500:] if lexeme.type == "SIGN"]
+        signs = [lexeme for lexeme in part.lexemes[-_LOOKAHEAD:] if lexeme.type == "SIGN"]
         note = part.remark if part is chain else f"{part.lead} {part.remark}".strip()
         if signs and note:
             signs[-1].parts.append(

@@ -6,6 +6,7 @@ Nothing fails: what is not understood becomes an ERROR, so that the rest can sti
 
 import re
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from kernelproof.notes import vocabulary as v
 from kernelproof.notes.tokens import Stream, Token, words
@@ -26,11 +27,13 @@ _SIMPLE = {
     **{f"\\{text}": ("FUNCTION", name) for text, name in v.FUNCTION_NAMES.items() if text != "vec"},
     **dict.fromkeys(v.DOTS, ("DOTS", "")),
     **dict.fromkeys(("'", r"\prime"), ("PRIME", "")),
-    **{r"\int": ("INT", ""), "!": ("BANG", ""), "&": ("AMP", "")},
-    **{",": ("COMMA", ","), ";": ("SEMI", ";"), ".": ("STOP", ".")},
+    r"\int": ("INT", ""), "!": ("BANG", ""), "&": ("AMP", ""),
+    ",": ("COMMA", ","), ";": ("SEMI", ";"), ".": ("STOP", "."),
 }
 _WORD = re.compile(r"[A-Za-z][a-z]{3,}(?:[A-Z][a-z]+)*")
 _ENDS_IN_FUNCTION = re.compile(r"([A-Za-z])(log|exp|ln|sin|cos)")
+# Undefined macros that everyone reads as bold letters: `\bx`, `\bfX`, `\bbeta`.
+_BOLD = re.compile(rf"\\b[fm]?([A-Za-z]|{'|'.join(n[1:] for n in v.SYMBOLS if n[1:].isalpha())})")
 _DEFINING = {"def", "def.", "df", "Delta", "triangle", "defn", "Def"}
 
 
@@ -165,6 +168,9 @@ class _Lexer:
             self.add("ROW")
         elif text == r"\not" and v.SIGNS.get(stream.peek()) in v.NEGATED:
             self.add("SIGN", v.NEGATED[v.SIGNS[next(stream).text]])
+        elif (bold := _BOLD.fullmatch(text)) and stream.peek() != "{":
+            name = bold[1] if len(bold[1]) == 1 else v.SYMBOLS[f"\\{bold[1]}"]
+            self.add("SYMBOL", name, style="bold")
         elif text == "}":
             self.add("ERROR", "this brace closes nothing")
         else:
@@ -250,10 +256,13 @@ class _Lexer:
         phrase = words(tokens)
         plain = all(t.text.isalnum() or t.text in v.SPACES or t.text in "{}." for t in tokens)
         if font == "text" and any(token.text == "$" for token in tokens):
-            stream = Stream(tokens)
-            while stream.peek():
-                self.font(font, stream.until("$"))
-                self.found += self.inner(stream.until("$"))
+            edges = [-1, *(at for at, token in enumerate(tokens) if token.text == "$"), len(tokens)]
+            for count, (left, right) in enumerate(pairwise(edges)):
+                part = tokens[left + 1 : right]
+                if count % 2:
+                    self.found += self.inner(part)
+                elif text := words(part).strip("()"):
+                    self.add("WORDS", text)
         elif font == "text" and phrase in _SIMPLE:
             self.add(*_SIMPLE[phrase])
         elif font == "text" or (font == "roman" and plain and not phrase[:1].isdigit()):
@@ -270,23 +279,23 @@ class _Lexer:
             self.gap(r"\;")
         elif phrase.lower() in v.LINKING_WORDS or not re.fullmatch(
             r"[^\W\d][\w-]*|const\.", phrase
-        ):
-            self.add("WORDS", phrase)
-        elif spaced and not applied and len(phrase) > 1 and phrase not in v.FUNCTION_NAMES:
+        ) or (spaced and not applied and len(phrase) > 1 and phrase not in v.FUNCTION_NAMES):
             self.add("WORDS", phrase)
         else:
             self.name(phrase.rstrip("."), "bold" if self.style == "bold" else "roman")
 
     def script(self, type: str) -> None:
         braced = self.stream.peek() == "{"
-        content = self.argument()
-        if content and all(part.type == "PRIME" for part in content):
+        content = self.inner(tokens := self.unit())
+        if self.last("SIGN") and self.found[-1].text in ("=", "sim", "to", "approx"):
+            self.found[-1].parts.append(self.note(tokens))  # `\sim_{iid}`
+        elif content and all(part.type == "PRIME" for part in content):
             self.found += content
         elif content:
             self.add(type, "", content)
-        if content and not braced and content[0].type == "NUMBER":
-            if self.stream.touches() and _digit(self.stream.peek()):
-                self.add("ERROR", "only the first digit is in the script: braces are missing")
+        one_digit = not braced and _digit(words(tokens))
+        if one_digit and self.stream.touches() and _digit(self.stream.peek()):
+            self.add("ERROR", "only the first digit is in the script: braces are missing")
 
     def braces(self, content: list[Lexeme]) -> None:
         depth = 0
@@ -306,6 +315,11 @@ class _Lexer:
             if text == r"\hspace":
                 self.stream.skip("*")
                 self.stream.argument()
+            elif text in (r"\hskip", r"\kern"):
+                while self.stream.peek() in list("-.0123456789"):
+                    next(self.stream)
+                self.stream.argument()  # the two letters of the unit
+                self.stream.argument()
             if self.stream.peek() not in v.SPACES:
                 break
             text = next(self.stream).text
@@ -316,11 +330,11 @@ class _Lexer:
         stream = self.stream
         side = "left" if size.endswith("left") else "right" if size.endswith("right") else ""
         if stream.skip("."):
-            if side == "right" and len(self.found) > 1 and self.found[-2].text == "{":
-                if self.last("MATRIX") or self.last("LINES"):
-                    self.start = self.found[-2].start
-                    self.found[-2:], rows = [], self.found[-1].parts[0]
-                    self.add("CASES", "", rows)
+            braced = side == "right" and len(self.found) > 1 and self.found[-2].text == "{"
+            if braced and (self.last("MATRIX") or self.last("LINES")):
+                rows = self.found.pop().parts[0]
+                self.start = self.found.pop().start
+                self.add("CASES", "", rows)
         elif stream.peek() in ("<", ">"):
             text = next(stream).text
             self.add("OPEN" if text == "<" else "CLOSE", text)
@@ -348,15 +362,15 @@ class _Lexer:
             defines = base[0].text == "=" and words(above) in _DEFINING
             self.add(base[0].type, ":=" if defines else base[0].text, self.note(above))
         elif (
-            base
+            (base
             and base[0].type in ("BIG", "INT", "SYMBOL")
-            and script == "SUB"
+            and script == "SUB")
             or (base and base[0].type in ("BIG", "INT"))
         ):
             self.found += base
             if base[0].type != "SYMBOL" or base[0].text in ("E", "arg"):
                 self.add(script, "", self.inner(above))
-        elif script == "SUB":
+        elif script == "SUB" or not words(above):
             self.braces(base)
         else:
             self.add("ERROR", "one symbol is set over another")

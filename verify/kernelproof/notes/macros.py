@@ -22,7 +22,8 @@ _OTHERS = {r"\let", r"\DeclareMathOperator", r"\DeclarePairedDelimiter"}
 DEFINERS = _COMMANDS | _DEFS | _ENVIRONMENTS | _OTHERS
 _STRUCTURE = {r"\begin", r"\end", r"\[", r"\]", r"\(", r"\)", "$", "&", r"\\", r"\item", r"\input"}
 # Style files redefine these for their looks alone.
-_KEPT = _STRUCTURE | vocabulary.SIZES | vocabulary.REFERENCES | {r"\section", r"\label", r"\frac"}
+_KEPT = {*_STRUCTURE, *vocabulary.SIZES, *vocabulary.REFERENCES}
+_KEPT |= {r"\section", r"\label", r"\frac", r"\{", r"\}"}
 _TAKE_ARGUMENTS = {
     *("^", "_", r"\sqrt"),
     *vocabulary.FRACTIONS,
@@ -41,10 +42,10 @@ class Macro(NamedTuple):
 
 
 class Macros:
-    def __init__(self) -> None:
+    def __init__(self, definitions: str = "") -> None:
         self._known: dict[str, Macro] = {}
         self._spent = 0
-        list(self.expand(_tokens(vocabulary.PRELUDE)))
+        list(self.expand(_tokens(vocabulary.PRELUDE + definitions)))
 
     def expand(self, tokens: Iterable[Token]) -> Iterator[Token]:
         stream = Stream(tokens)
@@ -134,6 +135,7 @@ class Macros:
             self._learn(name, macro)
 
     def _learn(self, name: str, macro: Macro) -> None:
+        self._known.pop(name, None)
         if not any(token.text.startswith(_PROGRAMMING) and token.text != r"\iff"
                    for token in macro.body):  # fmt: skip
             self._known[name] = macro

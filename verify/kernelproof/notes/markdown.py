@@ -147,10 +147,11 @@ class _Reader:
             block = bisect_right(starts, match.start()) - 1
             if block >= 0 and match.start() < code[block].end:
                 at = code[block].end
-            elif item := self.delimited(match):
-                if bisect_right(fences, item.end - 1) == bisect_right(fences, item.start):
-                    at = item.end
-                    yield item
+                continue
+            item = self.delimited(match)
+            if item and bisect_right(fences, item.end - 1) == bisect_right(fences, item.start):
+                at = item.end
+                yield item
 
     def find(self, closer: str, start: int) -> int:
         at = -1 if closer in self.missing else self.text.find(closer, start)
@@ -254,11 +255,13 @@ class _Reader:
 
 
 # Comments, HTML entities, and the backslashes that protect TeX from Markdown.
-_MATH_NOISE = re.compile(r"&(?:lt|gt|amp);|\\\\[{}](?=.)|\\.|(?<!\d)%.*")
+_MATH_NOISE = re.compile(r"&(?:lt|gt|amp);|\\\\[{}]|\\.|(?<!\d)%.*")
 
 
 def _clean(match: re.Match[str]) -> str:
     text = match[0]
+    if text in (r"\[", r"\]"):
+        return " " + text[1]
     if text[0] == "\\":
         return " " + text[1:] if len(text) == 3 and "\\\\}" in match.string else text
     return ("" if text[0] == "%" else html.unescape(text)).ljust(len(text))

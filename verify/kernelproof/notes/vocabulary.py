@@ -49,7 +49,7 @@ LINKS = _table(
 # A word in \text is a name, unless it is one of these.
 LINKING_WORDS = _set(
     """and or if iff for where when whenever with then so thus hence therefore since because as by
-    otherwise else elsewhere while but given let is are in on all to st using"""
+    otherwise else elsewhere while but given let is are in on all to st using versus vs"""
 )
 CONDITION_WORDS = _set("for if when whenever where with given provided assuming since because as")
 SAME_WORDS = {
@@ -111,6 +111,7 @@ BINOMIALS = _set(r"\binom \dbinom \tbinom")
 SPACES = {
     r"\,": 3, r"\:": 4, r"\>": 4, r"\;": 5, "\\ ": 6, "~": 6, r"\space": 6, r"\!": -3,
     r"\thinspace": 3, r"\enspace": 9, r"\quad": 18, r"\qquad": 36, r"\hspace": 18, r"\hfill": 18,
+    r"\hskip": 18, r"\kern": 3,
 }  # fmt: skip
 # These change only how the argument after them looks, or nothing that matters.
 DROPPED = _set(
@@ -156,5 +157,6 @@ PRELUDE = r"""
 \def\var{\mathrm{Var}} \def\cov{\mathrm{Cov}} \def\ker{\mathrm{ker}} \def\deg{\mathrm{deg}}
 \def\limsup{\mathrm{limsup}} \def\liminf{\mathrm{liminf}} \def\iint{\int\int}
 \def\norm#1{\left\|#1\right\|} \def\abs#1{\left|#1\right|} \def\dd{\mathrm d}
+\def\bone{\mathbf 1} \def\bzero{\mathbf 0} \def\P{\mathbb P}
 \def\eqalign#1{\begin{aligned}#1\end{aligned}} \def\displaylines#1{#1} \def\mathchoice#1#2#3#4{#1}
 """

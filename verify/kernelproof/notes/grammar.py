@@ -1,7 +1,6 @@
 """The Lark parser for one level of a formula, and the node that each rule of its grammar builds."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -66,9 +65,6 @@ def _differential(node: Node) -> tuple[str, Node] | None:
 
 
 class _Builder(Transformer[Token, Node]):
-    def __default_token__(self, token: Token) -> Any:
-        return token
-
     def scripts(self, tokens: list[Token]) -> list[Node]:
         return [token.value for token in tokens]
 
@@ -98,9 +94,9 @@ class _Builder(Transformer[Token, Node]):
     def binary(self, parts: list[Any]) -> Node:
         left, sign, right = _nodes(parts)
         top, bottom = _differential(left), _differential(right)
-        if sign.text == "/" and top and bottom and top[0] == bottom[0]:
-            if bottom[1].kind is not Kind.ROW and bottom[1].kind is not Kind.GROUP:
-                return join(Kind.DERIVATIVE, top[0], (top[1], bottom[1]), left)
+        simple = bottom and bottom[1].kind not in (Kind.ROW, Kind.GROUP)
+        if sign.text == "/" and top and bottom and simple and top[0] == bottom[0]:
+            return join(Kind.DERIVATIVE, top[0], (top[1], bottom[1]), left)
         return join(Kind.BINARY, sign.text, (left, right))
 
     def signed(self, parts: list[Any]) -> Node:
@@ -127,7 +123,7 @@ class _Builder(Transformer[Token, Node]):
 
     def given(self, parts: list[Any]) -> Node:
         left, bar, right = _nodes(parts)
-        return replace(join(Kind.GIVEN, "", (left, right)), text=bar.text)
+        return join(Kind.GIVEN, bar.text, (left, right))
 
 
 def _nodes(parts: list[Any]) -> list[Any]:
