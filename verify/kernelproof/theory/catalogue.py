@@ -85,8 +85,9 @@ def load(path: Path) -> list[Claim]:
     return claims
 
 
-def _claims(value: object) -> list[Claim]:
-    if isinstance(value, dict):
-        value = list(value.values())
-    members = value if isinstance(value, list | tuple) else [value]
-    return [member for member in members if isinstance(member, Claim)]
+def _claims(value: object, depth: int = 3) -> list[Claim]:
+    """The depth ends the search in a collection that contains itself."""
+    if isinstance(value, list | tuple | dict) and depth:
+        members = value.values() if isinstance(value, dict) else value
+        return [found for member in members for found in _claims(member, depth - 1)]
+    return [value] if isinstance(value, Claim) else []

@@ -29,7 +29,7 @@ from kernelproof.core.build import (
     vector,
 )
 from kernelproof.core.sorts import Point, Space
-from kernelproof.core.terms import Term, matrix_sort, symbol
+from kernelproof.core.terms import ONE, Term, matrix_sort, symbol
 from kernelproof.theory import derive
 from kernelproof.theory.page import KERNELS, Page, Sheet, added, column
 
@@ -118,7 +118,7 @@ def pearson(sheet: Sheet) -> Term:
 
 def poly_features(x: Term) -> Term:
     root = sqrt(2)
-    features = [1, root * x[1], root * x[2], x[1] ** 2, x[2] ** 2, root * x[1] * x[2]]
+    features = [ONE, root * x[1], root * x[2], x[1] ** 2, x[2] ** 2, root * x[1] * x[2]]
     return named("h(#1)", blocks([[feature] for feature in features]), x)
 
 

@@ -128,11 +128,14 @@ def kkt_cases(sheet: Sheet) -> Term:
 
 @page.claim("erratum.kkt-singular", "B611", "With a singular K, a minimiser can break the cases")
 def singular_as_printed(sheet: Sheet) -> Term:
+    sheet.scope = "One point, observed n times with the label 1, so that K is all ones."
     sheet.say("The Kuhn-Tucker conditions hold at every index, so α is a minimiser, by kkt.dual.")
-    sheet.say("Adding a null vector of K to α changes neither the fit nor the penalty.")
-    sheet.assume(lam > 0, psd(K), eq(_gradients()[0], 0))
-    sheet.assume(forall(i, 1, n, is_label(y[i]) & eq(eta[i] + gamma[i], 1) & slackness(bare)))
-    return forall(i, 1, n, three_cases(alpha))
+    sheet.say("Moving weight from one copy to another changes neither the fit nor the penalty.")
+    repeated = {K: named("K", ones(n, n))}
+    conditions = eq(y[i], 1) & eq(eta[i] + gamma[i], 1) & slackness(bare)
+    given = eq(_gradients()[0], 0), forall(i, 1, n, conditions)
+    sheet.assume(lam > 0, *(substitute(condition, repeated) for condition in given))
+    return substitute(forall(i, 1, n, three_cases(alpha)), repeated)
 
 
 @page.claim("erratum.kkt-singular.corrected", "B611", "Some minimiser always meets the cases")

@@ -4,7 +4,7 @@ from functools import cache
 
 from kernelproof.core.build import (
     all_of,
-    blocks,
+    cases,
     define,
     derivative,
     eq,
@@ -21,7 +21,6 @@ from kernelproof.core.build import (
     named,
     ne,
     norm,
-    ones,
     pos,
     reals,
     sizes,
@@ -112,31 +111,29 @@ def distance(sheet: Sheet) -> Term:
     return _distance(sheet, beta.T * foot)
 
 
-augmented = named("A", blocks([[ones(n, 1), X]]))
-
-
 @page.claim("erratum.separable", "B155", "Few points need not be separable")
 def separable_as_printed(sheet: Sheet) -> Term:
-    sheet.assume(n <= p + 1, labels, forall(i, 1, n, a[i] > 0))
-    sheet.let("Each row is an observation, after a one for the intercept.", augmented)
     sheet.say(
-        "If a hyperplane gave every observation a positive margin, then every positive mixture of "
-        "the margins would be positive. So no mixture of the signed rows could vanish."
+        "If one positive mixture of the observations is in both classes, no hyperplane separates "
+        "them. By the text, that would need more than p + 1 observations."
     )
-    return ne(augmented.T * hadamard(a, y), 0)
+    sheet.assume(labels, forall(i, 1, n, a[i] > 0))
+    sheet.assume(eq(a.T * y, 0), eq(X.T * hadamard(a, y), 0))
+    sheet.assume(forall(i, 1, n, forall(j, 1, i - 1, ne(X[i, 1], X[j, 1]))))
+    sheet.say("The last hypothesis keeps the observations distinct.")
+    return n > p + 1
 
 
 @page.claim("erratum.separable.corrected", "B155", "Points in general position are separable")
 def separable(sheet: Sheet) -> Term:
     sheet.scope = f"{EVERY_SIZE} Independent rows imply n ≤ p + 1."
-    sheet.assume(labels, invertible(augmented * augmented.T))
-    weights = named("w", augmented.T * (augmented * augmented.T).inv * y)
-    sheet.let(
-        "General position: the rows, with a one for the intercept, are independent.", augmented
-    )
+    A = matrix("A", n, p + 1)
+    sheet.say("A row of A is a one, then an observation. General position: they are independent.")
+    sheet.assume(labels, forall(i, 1, n, eq(A[i, 1], 1)), invertible(A * A.T))
+    weights = named("w", A.T * (A * A.T).inv * y)
     sheet.let("An intercept and slopes.", weights)
-    sheet.lemma("They fit the labels exactly.", eq(augmented * weights, y))
-    return forall(i, 1, n, y[i] * (augmented * weights)[i] > 0)
+    sheet.lemma("They fit the labels exactly.", eq(A * weights, y))
+    return forall(i, 1, n, y[i] * (A * weights)[i] > 0)
 
 
 @page.claim("margin.rescaling", "B295", "Maximising the margin is minimising ‖b‖")
@@ -156,12 +153,13 @@ def rescaling(sheet: Sheet) -> Term:
     )
 
 
-margin = y[i] * f(row(i))
+# The score of observation i, from a hyperplane or from any other classifier.
+margin = y[i] * family("f")[i]
 
 
 @page.claim("budget.misclassified", "B191", "The budget bounds the number of errors")
 def misclassified(sheet: Sheet) -> Term:
-    sheet.scope = f"{EVERY_SIZE} A point on the hyperplane counts as an error."
+    sheet.scope = "Every n, and any scores fᵢ. A point on the hyperplane counts as an error."
     (C,) = reals("C")
     sheet.assume(M > 0, forall(i, 1, n, (margin >= M * (1 - slack[i])) & (slack[i] >= 0)))
     sheet.assume(total(i, 1, n, slack[i]) <= C)
@@ -178,7 +176,7 @@ def misclassified(sheet: Sheet) -> Term:
 def primal_weights(sheet: Sheet) -> Term:
     sheet.scope = f"{EVERY_SIZE} Slack adds terms that are free of β."
     signed = hadamard(a, y)
-    lagrangian = named("L", norm(beta) ** 2 / 2 - total(i, 1, n, a[i] * (margin - 1)))
+    lagrangian = named("L", norm(beta) ** 2 / 2 - total(i, 1, n, a[i] * (y[i] * f(row(i)) - 1)))
     sheet.let("The Lagrangian, with a multiplier aᵢ for each margin.", lagrangian, f(x))
     free = total(i, 1, n, a[i] * (y[i] * beta0 - 1))
     compact = norm(beta) ** 2 / 2 - signed.T * X * beta - free
@@ -227,7 +225,7 @@ def product_count(sheet: Sheet) -> Term:
     sheet.scope = EVERY_SIZE
     points = family("x", matrix_sort(p, 1))
     sheet.say("The dual sees the data only through ‖β‖², which needs the products with i ≥ j.")
-    lower = inner(points[larger(i, j)], points[smaller(i, j)])
+    lower = cases((i >= j, inner(points[i], points[j])), otherwise=inner(points[j], points[i]))
     squared = norm(total(i, 1, n, a[i] * points[i])) ** 2
     return all_of(
         eq(squared, total(i, 1, n, total(j, 1, n, a[i] * a[j] * lower))),
@@ -256,7 +254,7 @@ def support_set(sheet: Sheet) -> Term:
 
 @page.claim("margin.hinge-zero", "A1031", "A margin constraint holds when its hinge is zero")
 def hinge_zero(sheet: Sheet) -> Term:
-    sheet.scope = EVERY_SIZE
+    sheet.scope = "Every n, and any scores fᵢ."
     return forall(i, 1, n, iff(margin >= 1, eq(larger(0, 1 - margin), 0)))
 
 

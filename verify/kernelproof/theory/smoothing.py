@@ -35,7 +35,7 @@ from kernelproof.core.build import (
     vector,
 )
 from kernelproof.core.sorts import INT, REAL
-from kernelproof.core.terms import Term
+from kernelproof.core.terms import ONE, Term
 from kernelproof.theory import derive, natural
 from kernelproof.theory.page import SPLINES, Page, Sheet
 
@@ -161,20 +161,19 @@ def shrinks(sheet: Sheet) -> Term:
 def full_rank(sheet: Sheet) -> Term:
     sheet.scope = (
         "Every n, given that the basis matrix N is invertible. That distinct x make it so is "
-        "proved here for three and four symbolic points; beyond that it is assumed."
+        "proved here for three and four symbolic points, and assumed beyond that."
     )
     a, b, p, q = natural.a, natural.b, natural.p, natural.q
     sheet.assume(*standing, increasing(a, b, p, q))
-    sheet.let("The smoother, and the penalty on fitted values.", smoother, K)
-    sheet.lemma("The smoother has an inverse.", eq(smoother * (identity(n) + lam * K), identity(n)))
-    designs = []
+    sheet.let("The smoother is a product of invertible matrices.", smoother)
+    parts = [eq(rank(smoother), n)]
     for knots in ([b, p, q], [a, b, p, q]):
-        rows = [[1, x, *(natural.basis(x, knot) for knot in knots[:-2])] for x in knots]
-        designs.append(named(f"N_{len(knots)}", blocks(rows)))
-        volume = derive.value(det(designs[-1]), "factor", knots)
-        sheet.let(f"The natural basis at {len(knots)} points.", designs[-1])
-        sheet.lemma("SymPy factors its determinant.", eq(det(designs[-1]), volume))
-    return all_of(eq(rank(smoother), n), *map(invertible, designs))
+        rows = [[ONE, x, *(natural.basis(x, knot) for knot in knots[:-2])] for x in knots]
+        design = named(f"N_{len(knots)}", blocks(rows))
+        volume = derive.value(det(design), "factor", knots)
+        sheet.let(f"The natural basis at {len(knots)} points; SymPy finds its determinant.", design)
+        parts.append(eq(det(design), volume) & (volume > 0))
+    return all_of(*parts)
 
 
 def _tied(sheet: Sheet) -> tuple[Term, Term, Term]:

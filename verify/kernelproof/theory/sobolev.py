@@ -199,17 +199,13 @@ def solution(sheet: Sheet) -> Term:
 
 @page.claim("k1.side-conditions", "B759", "The kernel coefficients are orthogonal to the lines")
 def side_conditions(sheet: Sheet) -> Term:
-    sheet.scope = "Every n."
+    sheet.scope = "Every n, and any T."
     sheet.assume(lam > 0, psd(S))
-    lines = named("T", blocks([[ones(n, 1), points]]))
-    best = named(r"\hat c", _printed(lines))
-    sheet.let("The solution of k1.coefficients.", best, lines, M)
-    sheet.lemma("The projection removes the lines.", eq(lines.T * best, 0))
-    sums = total(i, 1, n, best[i]), total(i, 1, n, best[i] * points[i])
-    sheet.lemma(
-        "Read off the two rows.", *(eq(row, (lines.T * best)[k]) for k, row in enumerate(sums, 1))
-    )
-    return all_of(eq(lines.T * best, 0), *(eq(row, 0) for row in sums))
+    best, lines = named(r"\hat c", _printed(T)), blocks([[ones(n, 1), points]])
+    sheet.let("The solution of k1.coefficients.", best, M)
+    sheet.say("For a line, T holds ones and the points, and the condition is two sums.", lines)
+    sums = eq(total(i, 1, n, c[i]), 0) & eq(total(i, 1, n, c[i] * points[i]), 0)
+    return eq(T.T * best, 0) & implies(eq(lines.T * c, 0), sums)
 
 
 def _left_of_the_data(sheet: Sheet) -> None:
