@@ -1,0 +1,164 @@
+"""What a text has said so far: descriptions of names, definitions and other relations."""
+
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from typing import Literal
+
+from kernelproof.notes.names import Name, free_names, keys_of, name_of
+from kernelproof.notes.syntax import EMPTY, Kind, Node
+from kernelproof.notes.nodes import PLACEHOLDER, is_group, items, peel
+
+Sort = Literal["", "real", "integer", "size", "vector", "matrix", "element"]
+PROBABILITIES = frozenset({"p", "P", "Pr", "Prob", "q", r"\pi"})
+
+
+@dataclass(frozen=True)
+class Description:
+    """What words and sets say about a name. For a function or a family, about its values."""
+
+    sort: Sort = ""
+    sizes: tuple[Node, ...] = ()
+    traits: frozenset[str] = frozenset()
+    length: Node = EMPTY  # of a family
+    doubt: str = ""  # words about it that matter, and that we cannot turn into a hypothesis
+
+    def __or__(self, later: "Description") -> "Description":
+        keep = self.sizes and (not later.sizes or not later.sort)
+        return Description(
+            self.sort if keep and later.sort != "element" else later.sort or self.sort,
+            self.sizes if keep else later.sizes,
+            self.traits | later.traits,
+            self.length if later.length == EMPTY else later.length,
+            later.doubt or self.doubt,
+        )
+
+
+NOTHING = Description()
+
+
+@dataclass(frozen=True)
+class Head:
+    """The left side of a definition: a name, and the parameters of a function."""
+
+    name: Name
+    parameters: tuple[Node, ...] = ()
+    signature: str = ""
+
+    @property
+    def key(self) -> str:
+        return self.name.own + self.signature
+
+
+def arguments(group: Node) -> list[Node]:
+    content = group.children[0]
+    sides = content.children if content.kind is Kind.GIVEN else (content,)
+    return [item for side in sides for item in items(side)]
+
+
+def signature(name: Name, group: Node) -> str:
+    """p(x) and p(y | x) are different functions: their arguments are part of their names."""
+    if name.letter.text not in PROBABILITIES:
+        return ""
+    content = group.children[0]
+    sides = content.children if content.kind is Kind.GIVEN else (content,)
+    stems = (
+        ",".join(x.written if x.numbered else x.stem for x in map(_first_name, items(side)) if x)
+        for side in sides
+    )
+    return f"({'|'.join(stems)})"
+
+
+def called_keys(tree: Node) -> frozenset[str]:
+    """Where to look for the definitions of p(x) and of f′."""
+    found = {name.own.replace("'", "") for name in free_names(tree)}
+    for part in tree.walk():
+        for head, following in pairwise(part.children if part.kind is Kind.ROW else ()):
+            name, group = name_of(head), peel(following)[0]
+            if name and is_group(group, "()"):
+                found |= {
+                    name.own + signature(name, group),
+                    name.key + signature(name, group),
+                    name.stem,
+                }
+    return frozenset(found)
+
+
+def _first_name(tree: Node) -> Name | None:
+    return next(free_names(tree), None)
+
+
+def head_of(tree: Node) -> Head | None:
+    if name := name_of(tree):
+        return Head(name)
+    if tree.kind is not Kind.ROW or len(tree.children) != 2:
+        return None
+    name, group = name_of(tree.children[0]), tree.children[1]
+    if name is None or not is_group(group, "()"):
+        return None
+    parameters = arguments(group)
+    if parameters == [PLACEHOLDER]:
+        return Head(name)
+    if (
+        not parameters
+        or len(set(parameters)) < len(parameters)
+        or not all(map(name_of, parameters))
+    ):
+        return None
+    return Head(name, tuple(parameters), signature(name, group))
+
+
+@dataclass(frozen=True, eq=False)
+class Fact:
+    """A relation that the text gives, or that defines its head."""
+
+    tree: Node  # a chain of one link; a definition's body is its right side
+    line: int
+    born: int  # the number of its sentence
+    section: int
+    until: int | None = None  # the last sentence that it holds for
+    head: Head | None = None
+    general: bool = True  # holds for every value of its free indices
+    settled: bool = True  # the text gives it; otherwise it is a step that we could not decide
+    ranges: tuple[tuple[Node, Node, Node], ...] = ()  # (index, first, last)
+
+    @property
+    def body(self) -> Node:
+        return self.tree.children[2]
+
+    @property
+    def keys(self) -> frozenset[str]:
+        if self.head is None:
+            return keys_of(self.tree)
+        return keys_of(self.body).difference(*map(keys_of, self.head.parameters))
+
+
+@dataclass(frozen=True)
+class Setting:
+    """All that bears on one step."""
+
+    descriptions: dict[str, Description] = field(default_factory=dict)
+    definitions: dict[str, Fact] = field(default_factory=dict)
+    relations: tuple[Fact, ...] = ()
+    ranges: dict[Node, Node] = field(default_factory=dict)  # where each index last ended
+    doubts: tuple[str, ...] = ()
+
+    def about(self, name: Name) -> Description:
+        own = self.descriptions.get(name.own, NOTHING)
+        return self.descriptions.get(name.key, NOTHING) | own if name.numbered else own
+
+    def reach(self, tree: Node) -> list[Name]:
+        """The free names of `tree`, and of the definitions that it leads to."""
+        found: dict[Name, None] = {}
+        seen: set[str] = set()
+        pending = [(tree, frozenset[Node]())]
+        while pending:
+            for name in free_names(*pending.pop()):
+                found[name] = None
+                for key in {name.key, name.own} - seen:
+                    seen.add(key)
+                    if (fact := self.definitions.get(key)) and fact.head:
+                        pending.append((fact.body, frozenset(fact.head.parameters)))
+        return list(found)
+
+    def without_definitions(self) -> "Setting":
+        return replace(self, definitions={})

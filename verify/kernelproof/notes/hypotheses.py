@@ -1,0 +1,130 @@
+"""The facts that bear on a step, as statements about the symbols of its reading."""
+
+from dataclasses import replace
+
+from kernelproof.core import build
+from kernelproof.core.sorts import INT, SCALARS, Function, Matrix
+from kernelproof.core.terms import ONE, Term, subterms
+from kernelproof.notes import symbols
+from kernelproof.notes.conditions import TRAITS, condition, trait
+from kernelproof.notes.facts import Fact
+from kernelproof.notes.memory import is_range
+from kernelproof.notes.names import Name, free_names, name_of
+from kernelproof.notes.reader import Reader
+from kernelproof.notes.shapes import Mismatch
+from kernelproof.notes.nodes import NotUnderstood, letter
+from kernelproof.notes.usage import Use
+
+__all__ = ["gather", "index_ranges", "is_range"]
+
+_TOTALS = {"sums to one": 1, "sums to zero": 0}
+# What a letter is by custom, when the text does not declare it.
+_CUSTOMS = {r"\sigma": "positive", r"\Sigma": "symmetric"}
+
+
+def gather(reader: Reader) -> tuple[list[Term], list[tuple[Fact, Term]], list[str]]:
+    """What is said of single symbols, what ties several, and what could not be stated."""
+    ranges: list[Term] = []
+    relations: list[tuple[Fact, Term]] = []
+    unknowns: list[str] = []
+    fragile = reader.fragile
+    for fact in reader.problem.setting.relations:
+        try:
+            stated = _stated(reader, fact)
+        except (Mismatch, NotUnderstood):
+            unknowns.append(f"what line {fact.line} says could not be used")
+            continue
+        if any(
+            x.op == "apply" and set(x.args[0].sort.parameters) != {INT}
+            for x in subterms(stated)
+            if isinstance(x.args and x.args[0].sort, Function)
+        ):
+            unknowns.append(f"line {fact.line} may hold for other arguments too")
+        if is_range(fact):
+            ranges.append(stated)
+        else:
+            relations.append((fact, stated))
+    for name in dict.fromkeys([*reader.names.values(), *reader.defined]):
+        try:
+            ranges += _traits(reader, name, unknowns)
+        except (Mismatch, NotUnderstood):
+            unknowns.append(f"what is said of {name.written} could not be used")
+    reader.fragile = fragile
+    return [*reader.assumed, *ranges], relations, unknowns
+
+
+def _stated(reader: Reader, fact: Fact) -> Term:
+    limits = {index: (first, last) for index, first, last in fact.ranges}
+    indices = [
+        x
+        for name in free_names(fact.tree)
+        for index in name.indices
+        for x in free_names(index)
+        if x in set(free_names(fact.tree)) and fact.general and not reader.use(x) & Use.SIZE
+    ]
+    frames: list[tuple[Term, Term, Term]] = []
+    values: dict[object, Term | None] = {}
+    for name in dict.fromkeys(indices):
+        index = reader.variable(name.written, INT)
+        first, last = limits.get(name.letter, (None, None))
+        high = reader.shapes.unknown() if last is None else reader.integer(last)
+        frames.append((index, ONE if first is None else reader.integer(first), high))
+        values[name] = index
+    before = {index: reader.extents.get(index) for index, _, _ in frames}
+    reader.extents.update({index: high for index, _, high in frames})
+    try:
+        with reader.binding(values):
+            stated = condition(reader, fact.tree)
+    finally:
+        for index, extent in before.items():
+            del reader.extents[index]
+            if extent is not None:
+                reader.extents[index] = extent
+    for index, low, high in reversed(frames):
+        stated = reader.shapes.make("forall", index, stated, low, high)
+    return stated
+
+
+def _traits(reader: Reader, name: Name, unknowns: list[str]) -> list[Term]:
+    said = reader.problem.setting.about(name)
+    traits = said.traits & (TRAITS | _TOTALS.keys())
+    custom = (
+        _CUSTOMS.get(name.letter.text)
+        if name not in reader.defined and len(set(name.indices)) < 2
+        else None
+    )
+    if "function" in said.traits or reader.use(name) & Use.CALLED:
+        return []
+    if not traits and (
+        not custom
+        or said.sort == "real"
+        or len(name.below) > 1
+        or len(name.labels and name.labels[0].children) > 1
+    ):
+        return []
+    family = len(name.indices) == 1 and not (name.numbered and name.key not in reader.problem.usage)
+    index = reader.variable("i", INT)
+    member = replace(name, indices=(letter("i"),)) if family else name
+    with reader.binding({name_of(letter("i")): index} if family else {}):
+        value = symbols.named_value(reader, member)
+    length = reader.extent((name.key, 0)) if family else ONE
+    found = []
+    for word in sorted(traits) or [custom or ""]:
+        if word in _TOTALS and family and value.sort in SCALARS:
+            found.append(build.eq(build.total(index, 1, length, value), _TOTALS[word]))
+        elif (stated := trait(reader, word, value)) is not None:
+            found += [build.forall(index, 1, length, stated) if family else stated] * bool(
+                stated.args
+            )
+        elif traits and not (word == "square" and not isinstance(value.sort, Matrix)):
+            unknowns.append(f"{name.written} is said to be {word}")
+    return found
+
+
+def index_ranges(reader: Reader, statement: Term) -> list[Term]:
+    """A free index lies in the range of the families and arrays that it picks from."""
+    found = []
+    for owner, extent in reader.extents.items():
+        if isinstance(owner, Term) and owner in statement.free:
+            found.append(build.between(1, owner, extent))
+    return found

@@ -1,0 +1,143 @@
+"""The English that the checker knows, as tables of regular expressions on lower-case text."""
+
+import re
+from enum import Enum, auto
+
+from kernelproof.notes.facts import Sort
+
+
+def _words(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![\w-])(?:{''.join(pattern.split(chr(10)))})(?!\w)")
+
+
+class Cue(Enum):
+    """What the words before a relation say about its role."""
+
+    NONE = auto()
+    CLAIM = auto()
+    ASSUME = auto()
+    CASE = auto()  # holds for this sentence only
+    ASIDE = auto()  # usually a definition or a condition, though "such that" may introduce a claim
+
+
+CUES = {
+    Cue.CLAIM: _words(
+        "then|hence|thus|so|therefore|consequently|implies|imply|implying|yields?|yielding|gives?|"
+        "giving|get|obtains?|obtain(?:ed|ing)|follows that|it follows|we have|one has|we find|we see|"
+        "becomes?|simplif\\w+|reduces? to|expand\\w*|rearrang\\w+|re-?writ\\w+|shows?|since|because|"
+        "identity|indeed|recall|note that|observe|notice|leaves|produces|leads? to|arrive|conclude|"
+        "read off|equivalently|as a result|says|holds|deduce|derive|substitut\\w+|plugg\\w+|"
+        "can (?:also |then |now )?be (?:\\w+ )?(?:written|expressed|computed|calculated|factored)"
+    ),
+    Cue.ASSUME: _words(
+        "let|lets|letting|defin\\w+|denot\\w+|put|set|suppos\\w+|assum\\w+|subject to|s\\.t\\.|fix|"
+        "satisf\\w+|constrain\\w+|conditions?|requir\\w+|impos\\w+|consider|take|choose|chosen|pick|"
+        "solves?|solutions? (?:of|to)|roots? of|want|need|hypothes[ei]s|model(?:led|ed|s)?|"
+        "introduc\\w+|meaning|obey\\w*|update[sd]? (?:rule|as|by|is|are)|called|say|given(?! by)|"
+        "(?<!can )(?<!may )write|writing|instead|replac\\w+|normali[sz]e|enforc\\w+|ensur\\w+|must"
+    ),
+    Cue.CASE: _words("if|iff|when|whenever|unless|until|whether|case|provided|as long as|e\\.g\\."),
+    Cue.ASIDE: _words("where|with|for|here|such that|so that|using|under|at"),
+}
+LEADS = {"implies": Cue.CLAIM, "iff": Cue.CLAIM, "impliedby": Cue.CASE, "exists": Cue.CASE}
+
+# The whole sentence is about an equation that is being imposed or solved.
+SOLVING = _words(
+    "(?:sett?(?:ing|s)?|equat(?:e|es|ing)|equal)\\b[^.]{0,70}\\bto (?:be )?(?:zero|0|⟦\\d+⟧)|vanish\\w*|"
+    "first[- ]order (?:\\w+ )?conditions?|stationar\\w+|at (?:the|a|an) (?:optimum|minimum|maximum|solution)|"
+    "critical points?|fixed[- ]points?|normal equations?|kkt|kuhn|if and only if|characteristic"
+)
+# The author does not claim that the relation is exactly true.
+HEDGED = _words(
+    "approximat\\w+|up to (?:an? |the )?(?:\\w+ )?(?:constant|factor|term|sign|scal)\\w*|ignor\\w+|"
+    "neglect\\w*|dropp?\\w*|omit\\w*|discard\\w*|absorb\\w*|roughly|asymptotic\\w*|abus\\w+|"
+    "wrong\\w*|incorrect\\w*|mistake\\w*|false|fallacy|not (?:true|hold|valid|the case)|tempt\\w+|"
+    "disprove|contradict\\w+|modulo|(?:first|second|leading) order|without loss|irrelevant"
+)
+# Properties that may be stated of "the data" or "the columns", without naming a symbol.
+SWEEPING = _words(
+    "cent(?:e?red|ering|ring)|standardi[sz]ed|normali[sz]ed|orthonormal\\w*|orthogonal\\w*|independen\\w+|"
+    "uncorrelated|i\\.?i\\.?d|zero[- ]mean|mean[- ]zero|sums? (?:up )?to|add up to|commut\\w+|unbiased|"
+    "one-hot|w\\.?l\\.?o\\.?g|without loss|by symmetry|perpendicular|pythagor\\w+"
+)
+
+# The first that matches a noun phrase gives its sort.
+SORTS: tuple[tuple[re.Pattern[str], Sort], ...] = (
+    (_words("matri(?:x|ces)"), "matrix"),
+    (re.compile(r"(?<!row )(?<!eigen)\bvectors?\b(?! space)|eigenvectors?"), "vector"),
+    (_words("positive integers?|natural numbers?|number of|sample size|dimension"), "size"),
+    (_words("integers?"), "integer"),
+    (_words("reals?(?! (?:hilbert|inner|vector))|scalars?|numbers?|eigenvalues?"), "real"),
+)
+# Each match is removed before the next is tried.
+TRAITS: tuple[tuple[re.Pattern[str], tuple[str, ...]], ...] = tuple(
+    (_words(pattern), traits)
+    for pattern, *rest in (
+        ("(?:positive|non-?negative)[- ]semi-?[- ]?definite|non-?negative[- ]definite|psd", "psd"),
+        ("positive[- ]definite|spd", "pd"),
+        ("(?:skew|anti)-?[- ]?symmetric", "skew"),
+        ("symmetric|hermitian", "symmetric"),
+        ("(?:covariance|precision|correlation|gram|kernel) matri(?:x|ces)", "psd", "special"),
+        ("invertible|non-?singular", "invertible"),
+        ("full column[- ]rank|linearly independent columns", "full column rank"),
+        ("full row[- ]rank|linearly independent rows", "full row rank"),
+        ("orthonormal columns", "orthonormal columns"),
+        ("orthogonal projection|orthogonal projector", "symmetric", "idempotent", "special"),
+        ("idempotent", "idempotent"),
+        ("orthogonal(?! to| proj)|orthonormal matrix|unitary", "orthogonal"),
+        ("diagonal", "diagonal"),
+        ("lower[- ]triangular", "lower"),
+        ("upper[- ]triangular", "upper"),
+        ("square(?! root)", "square"),
+        ("unit(?:[- ](?:length|norm))?(?! var)", "unit"),
+        ("(?:sum|add)(?:s|ming|ing)? (?:up )?to (?:one|1|unity)", "sums to one"),
+        ("(?:sum|add)(?:s|ming|ing)? (?:up )?to (?:zero|0)", "sums to zero"),
+        ("non-?negative", "nonnegative"),
+        ("non-?zero", "nonzero"),
+        ("(?:strictly )?positive(?! part| class)", "positive"),
+        ("negative(?! log| class| definite| semi)", "negative"),
+        ("random(?: variables?)?", "random"),
+        ("constants?|fixed|deterministic|non-?random", "constant"),
+        ("kernels?", "kernel", "function"),
+        ("functions?|maps?|mappings?", "function"),
+        ("(?:hilbert|inner[- ]product) space|rkhs", "space"),
+    )
+    if (traits := tuple(rest))
+)
+NEGATION = _words("not|no|never|neither|nor|without|non")
+# Words that tie a symbol to others. They matter unless the symbol is introduced with its own set.
+DERIVED = _words(
+    "means?|averages?|variances?|covariances?|deviations?|estimat\\w+|residuals?|errors?|sums?|total|"
+    "fitted|predict\\w+|differences?|ratios?|distances?|lengths?|norms?|counts?|proportions?|"
+    "fractions?|frequenc\\w+|moments?|median|statistics?|correlations?|precisions?|scores?|loss|"
+    "outputs?|margins?|labels?|angles?|area|radius|entries|entry|elements?|components?|coordinates?|rows?|columns?"
+)
+# Words that always give a symbol properties beyond its sort.
+SPECIAL = _words(
+    "eigen\\w*|singular|decomposition|factori[sz]ation|svd|basis|bases|projections?|projector|solutions?|"
+    "solves?|minimi[sz]\\w+|maximi[sz]\\w+|minimum|maximum|optim\\w+|roots?|inverse|pseudo-?inverse|gradients?|"
+    "derivatives?|hessians?|jacobians?|probabilit\\w+|densit\\w+|distribut\\w+|likelihoods?|posteriors?|"
+    "convex|concave|linear|affine|monoton\\w+|increasing|decreasing|bounded|lipschitz|smooth|periodic|"
+    "even|odd|binary|indicators?|one-hot|stochastic|permutation|rotation|reflection|rank|independent|"
+    "uncorrelated|orthonormal|orthogonal|perpendicular|parallel|cent(?:e?red)|standardi[sz]ed|normali[sz]ed|"
+    "largest|smallest|sorted|ordered|distinct|equal|same|small|large|zero|ones|identity|complex|imaginary|"
+    "conjugate|definite|triangular|sparse|hat|laplacian|adjacency|transition|limit|operators?|sets?|events?|"
+    "satisf\\w+|such|whose|chosen|obtained|defined|lies?|between|less|greater|least|most|divides?|prime"
+)
+COPULA = re.compile(
+    r"\s*(?:,\s*)?(?:(?:which|that|to|is assumed to|are assumed to|will|must)\s+)?"
+    r"(?:be|is|are|being|has|have|having|denot\w+|represents?|stands? for|as|for (?=the|its|their)|(?=an? |the ))\b"
+)
+# Where a phrase that describes a symbol ends, reading away from the symbol.
+AFTER_ENDS = re.compile(
+    r"[.;:?(]|\b(?:then|so|hence|thus|we|where|while|but|if|since|because|let|it|this|for|in (?!$))\b"
+    r"|(?:\band|,) (?:an?|the|let|that|take|put|define|write|suppose|assume|consider|its|their)\b"
+)
+BEFORE_ENDS = re.compile(
+    r".*(?:[.;:?()]|\b(?:an?|the|any|all|every|each|some|two|let|of|and|or|with|for|to|in|on|by|from|is|are|"
+    r"be|that|where|if|then|as|at|we|have|has|its|their|suppose|assume|given|take|fix|consider)\b)",
+    re.DOTALL,
+)
+INTRODUCING = _words("let|suppose|consider|any|every|arbitrary|given|take|fix|an?")
+STATEMENT = _words("theorem|lemma|proposition|corollary|claim")
+PROOF = _words("proof")

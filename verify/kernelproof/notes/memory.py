@@ -1,0 +1,173 @@
+"""What a reader has in mind at a point in the text, and which of it bears on a step."""
+
+from collections import defaultdict, deque
+from dataclasses import replace
+
+from kernelproof.notes.conditions import TRAITS
+from kernelproof.notes.facts import NOTHING, Description, Fact, Setting, called_keys
+from kernelproof.notes.names import Name, free_names, keys_of, name_of
+from kernelproof.notes.prose import Said
+from kernelproof.notes.syntax import EMPTY, Kind, Node
+from kernelproof.notes.nodes import relation
+from kernelproof.notes.usage import Use, usage_of
+
+RECALL = 30  # sentences after which an assumption may or may not still be in force
+_PER_NAME = 8
+_PER_STEP = 14
+
+
+class Memory:
+    def __init__(self) -> None:
+        self.now = 0
+        self.section = 0
+        self.descriptions: dict[str, Description] = {}
+        self.definitions: dict[str, Fact] = {}
+        self.ranges: dict[Node, Node] = {}
+        self._described: dict[str, int] = {}
+        self._relations: dict[str, deque[Fact]] = defaultdict(lambda: deque(maxlen=_PER_NAME))
+        self._dropped: set[Fact] = set()
+
+    def fact(self, tree: Node, line: int, until: int | None = None) -> Fact:
+        return Fact(tree, line, self.now, self.section, until)
+
+    def describe(self, said: Said, line: int) -> None:
+        name, new = name_of(said.subject), said.description
+        if name is None:
+            for trait in sorted(new.traits & TRAITS):
+                self.assume(self.fact(relation(said.subject, "is", Node(Kind.WORDS, trait)), line))
+            if new.doubt and len(keys_of(said.subject)) < 6:
+                self.suspect(said.subject, new.doubt)
+            return
+        old = self.descriptions.get(name.own, NOTHING)
+        earlier = self._described.get(name.own, -RECALL) < self.now - 1
+        changed = new.sort and old.sort and new.sort != old.sort and "declared" in new.traits
+        if earlier and (said.introduces or changed):
+            old = NOTHING
+            self.forget(name.own, self.now - 1)
+        self.descriptions[name.own] = old | new
+        if new.sort or said.introduces:
+            self._described[name.own] = self.now
+        for size in (*new.sizes, new.length):
+            if (count := name_of(size)) and count.own not in self.descriptions:
+                self.descriptions[count.own] = Description("size", traits=frozenset({"declared"}))
+
+    def suspect(self, tree: Node, doubt: str) -> None:
+        """Something that we cannot use has been said about the names in `tree`."""
+        for name in free_names(tree):
+            if not usage_of(tree).get(name.own, Use.NONE) & (Use.WHOLE | Use.SIZE):
+                old = self.descriptions.get(name.own, NOTHING)
+                self.descriptions[name.own] = replace(old, doubt=doubt)
+
+    def forget(self, key: str, before: int) -> None:
+        if key in self.definitions and self.definitions[key].born < before:
+            del self.definitions[key]
+        self._dropped.update(fact for fact in self._relations[key] if fact.born < before)
+
+    def retract(self, fact: Fact) -> None:
+        self._dropped.add(fact)
+        if fact.head and self.definitions.get(fact.head.key) is fact:
+            del self.definitions[fact.head.key]
+
+    def define(self, fact: Fact) -> None:
+        assert fact.head is not None
+        if fact.head.key in self.definitions:
+            self.forget(fact.head.key, self.now)
+        self.definitions[fact.head.key] = fact
+
+    def assume(self, fact: Fact) -> None:
+        subjects = _subjects(fact)
+        for key in subjects:
+            for old in self._relations[key]:
+                if (
+                    len(subjects) == 1
+                    and _subjects(old) == subjects
+                    and old.born < self.now - 1
+                    and fact.until is None
+                ):
+                    self._dropped.add(old)  # a new range for one name replaces the old
+            self._relations[key].append(fact)
+
+    def is_live(self, fact: Fact) -> bool:
+        return fact not in self._dropped and (fact.until is None or self.now <= fact.until)
+
+    def is_stale(self, fact: Fact) -> bool:
+        return fact.section != self.section or self.now - fact.born > RECALL
+
+    def definition(self, key: str) -> Fact | None:
+        fact = self.definitions.get(key)
+        return fact if fact and self.is_live(fact) else None
+
+    def related(self, name: Name) -> list[Fact]:
+        return [fact for fact in self._relations.get(name.own, ()) if self.is_live(fact)]
+
+    def setting(self, trees: list[Node], local: tuple[Fact, ...] = ()) -> Setting:
+        """The facts about the names in `trees`, and about the names that those facts lead to."""
+        definitions: dict[str, Fact] = {}
+        relations = dict.fromkeys(local)
+        doubts: list[str] = []
+        keys: set[str] = set()
+
+        def follow(tree: Node, hidden: frozenset[str] = frozenset()) -> None:
+            pending = [(tree, hidden)]
+            while pending:
+                tree, hidden = pending.pop()
+                for key in sorted(_keys_with_wholes(tree) - hidden - keys):
+                    keys.add(key)
+                    if (fact := self.definition(key)) and fact.head:
+                        definitions[key] = fact
+                        pending.append(
+                            (fact.body, frozenset().union(*map(keys_of, fact.head.parameters)))
+                        )
+
+        for tree in (*trees, *(fact.tree for fact in local)):
+            follow(tree)
+        for _ in range(2):
+            near = {
+                fact for key in keys for fact in self._relations.get(key, ()) if self.is_live(fact)
+            }
+            for fact in sorted(
+                near - relations.keys(), key=lambda f: (-f.born, -f.line, str(f.tree))
+            ):
+                if self.is_stale(fact) and not is_range(fact) or len(relations) >= _PER_STEP:
+                    if _subjects(fact) <= keys:
+                        doubts.append(f"line {fact.line} may still apply")
+                elif len(_subjects(fact) - keys) <= 2:
+                    relations[fact] = None
+            for fact in relations:
+                follow(fact.tree)
+        doubts += [
+            f"the definition on line {x.line} may no longer apply"
+            for x in definitions.values()
+            if self.is_stale(x)
+        ]
+        described = {key: self.descriptions[key] for key in keys if key in self.descriptions}
+        for said in list(described.values()):
+            for key in frozenset().union(*map(keys_of, (*said.sizes, said.length))):
+                described.setdefault(key, Description("size", traits=frozenset({"declared"})))
+        return Setting(described, definitions, tuple(relations), self.ranges, tuple(doubts))
+
+
+def _subjects(fact: Fact) -> frozenset[str]:
+    usage = usage_of(fact.tree)
+    names = [x.own for x in free_names(fact.tree) if usage.get(x.own, Use.NONE) & Use.SEEN]
+    return frozenset([x for x in names if not usage[x] & (Use.SIZE | Use.WHOLE)] or names)
+
+
+def is_range(fact: Fact) -> bool:
+    """Whether it only bounds one name."""
+    left, sign, right = fact.tree.children
+    lone = any(
+        name_of(a) and (not keys_of(b) or b == EMPTY) for a, b in ((left, right), (right, left))
+    )
+    return lone and sign.text != "="
+
+
+def _keys_with_wholes(tree: Node) -> frozenset[str]:
+    wholes = {
+        array.own
+        for name in free_names(tree)
+        for count in (1, 2)
+        if (whole := name.whole(count))
+        for array in whole.fonts()
+    }
+    return keys_of(tree) | called_keys(tree) | wholes

@@ -1,0 +1,188 @@
+r"""Names: a letter with its hats, primes and labels, and the indices that pick from a family.
+
+`\hat{y}_i`, `\hat{y_j}` and `\hat y_1` have the same key, `\hat{y}_{#1}`. `x_{\text{new}}` has no
+index: its label is part of its key.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from kernelproof.notes.spelling import spell
+from kernelproof.notes.syntax import Kind, Node
+from kernelproof.notes.nodes import INFINITE, factors, is_group, items, offset
+
+# Subscripts that `notation.py` has found to be indices are wrapped in a LIST with this text.
+INDICES = "indices"
+
+
+@dataclass(frozen=True, slots=True)
+class Name:
+    letter: Node
+    stem: str  # LaTeX, without scripts
+    below: tuple[str, ...] = ()
+    above: tuple[str, ...] = ()
+    indices: tuple[Node, ...] = ()
+    labels: tuple[Node, ...] = ()
+
+    @property
+    def key(self) -> str:
+        below = f"_{{{','.join(self.below)}}}" if self.below else ""
+        return self.stem + below + (f"^{{{' '.join(self.above)}}}" if self.above else "")
+
+    @property
+    def written(self) -> str:
+        """The key with the indices filled in."""
+        text = self.key
+        for place, index in enumerate(self.indices, 1):
+            text = text.replace(f"#{place}", spell(index))
+        return text
+
+    @property
+    def numbered(self) -> bool:
+        """β₀ or Σ₁₂, which may be a name of its own and no member of a family."""
+        return bool(self.indices) and all(index.kind is Kind.NUMBER for index in self.indices)
+
+    @property
+    def own(self) -> str:
+        """What statements about this name are filed under."""
+        return self.written if self.numbered else self.key
+
+    @property
+    def capital(self) -> bool:
+        text = self.letter.text
+        return (len(text) == 1 or text[0] == "\\") and text.lstrip("\\").removeprefix("var")[
+            0
+        ].isupper()
+
+    @property
+    def bold(self) -> bool:
+        return self.letter.style == "bold" or r"\vec{" in self.stem
+
+    def whole(self, count: int) -> "Name | None":
+        """The array of which this is an entry, if its last `count` subscripts are indices."""
+        places = [f"#{place + 1}" for place in range(len(self.indices))]
+        last = self.below[-count:]
+        if len(last) < count or not set(last) <= set(places):
+            return None
+        kept = [place for place in places if place not in last]
+        renumbered = {old: f"#{new}" for new, old in enumerate(kept, 1)}
+
+        def renumber(scripts: tuple[str, ...]) -> tuple[str, ...]:
+            return tuple(
+                s.replace(p, renumbered[p]) if (p := s.strip("()")) in renumbered else s
+                for s in scripts
+            )
+
+        indices = tuple(self.indices[places.index(place)] for place in kept)
+        return replace(
+            self, below=renumber(self.below[:-count]), above=renumber(self.above), indices=indices
+        )
+
+    def places(self, count: int) -> list[Node]:
+        """The indices that `whole(count)` takes off."""
+        return [self.indices[int(place[1:]) - 1] for place in self.below[-count:]]
+
+    def fonts(self) -> list["Name"]:
+        """Itself, and itself in or out of bold: authors write xᵢ for an entry of a bold x."""
+        other = replace(self.letter, style="" if self.letter.style == "bold" else "bold")
+        stem = (
+            self.stem.replace(spell(self.letter), "\0", 1)
+            if self.stem == spell(self.letter)
+            else self.stem.replace(f"{{{spell(self.letter)}}}", "{\0}", 1)
+        )
+        return [self, replace(self, letter=other, stem=stem.replace("\0", spell(other)))]
+
+
+@lru_cache(maxsize=8192)
+def name_of(tree: Node) -> Name | None:
+    if tree.kind is Kind.SYMBOL:
+        return None if tree == INFINITE else Name(tree, spell(tree))
+    if tree.kind not in (Kind.ACCENT, Kind.SUB, Kind.SUP, Kind.PRIME):
+        return None
+    base = name_of(tree.children[0])
+    if base is None:
+        return None
+    if tree.kind is Kind.ACCENT:
+        return replace(base, stem=rf"\{tree.text}{{{base.stem}}}")
+    if tree.kind is Kind.PRIME:
+        return replace(base, stem=base.stem + "'")
+    script = tree.children[1]
+    if tree.kind is Kind.SUB:
+        for part in script.children if script.text == INDICES else (script,):
+            if part.kind is Kind.LIST and part.text == INDICES or script.text != INDICES:
+                label = part.children[0] if script.text == INDICES else part
+                base = replace(
+                    base, below=(*base.below, spell(label)), labels=(*base.labels, label)
+                )
+            else:
+                place = f"#{len(base.indices) + 1}"
+                base = replace(base, below=(*base.below, place), indices=(*base.indices, part))
+        return base
+    if script.text == INDICES:
+        place = f"(#{len(base.indices) + 1})"
+        return replace(base, above=(*base.above, place), indices=(*base.indices, *script.children))
+    if _is_label(script):
+        return replace(base, above=(*base.above, spell(script)))
+    return None
+
+
+def _is_label(script: Node) -> bool:
+    if is_group(script, "()", "[]"):
+        return _is_label(script.children[0]) or script.text == "[]"
+    if script.kind is Kind.MARK:
+        return script.text != "T"
+    word = script.kind is Kind.SYMBOL and len(script.text) > 1 and script.text[0] != "\\"
+    letters = (
+        script.kind is Kind.ROW
+        and len(script.children) > 2
+        and all(part.kind is Kind.SYMBOL and len(part.text) == 1 for part in script.children)
+        and "".join(part.text for part in script.children).lower() in _WORDS
+    )
+    return word or letters or script.kind is Kind.WORDS
+
+
+_WORDS = frozenset({"new", "old", "mle", "map", "ols", "ridge", "lasso", "train", "test", "opt"})
+
+
+def bound_by(tree: Node) -> list[Node]:
+    """The variables that a sum, product, integral, limit or maximum binds."""
+    if tree.kind is Kind.INTEGRAL:
+        return [tree.children[3]] if name_of(tree.children[3]) else []
+    if tree.kind is not Kind.OPERATOR or tree.text not in _BINDERS:
+        return []
+    found: list[Node] = []
+    for part in items(tree.children[0]):
+        if part.kind is Kind.GIVEN:
+            part = part.children[0]
+        sides = part.children[::2] if part.kind is Kind.CHAIN else (part,)
+        if len(sides) > 2 or offset(sides[0])[0].kind is Kind.EMPTY:
+            sides = sides[1:-1] or sides[1:]
+        else:
+            sides = sides[:1]
+        found += [x for side in sides for item in items(side) for x in factors(item) if name_of(x)]
+    return list(dict.fromkeys(found))
+
+
+_BINDERS = frozenset({"sum", "prod", "lim", "max", "min", "sup", "inf", "argmax", "argmin"})
+
+
+def free_names(tree: Node, bound: frozenset[Node] = frozenset()) -> Iterator[Name]:
+    """Every name that no operator in `tree` binds, indices included, in reading order."""
+    name = name_of(tree)
+    if name is not None:
+        if tree not in bound:
+            yield name
+        for index in name.indices:
+            yield from free_names(index, bound)
+        return
+    bound = bound.union(bound_by(tree))
+    label = tree.kind is Kind.SUB and is_group(tree.children[0], "||", "<>")
+    for child in tree.children[:1] if label else tree.children:
+        yield from free_names(child, bound)
+
+
+@lru_cache(maxsize=8192)
+def keys_of(tree: Node) -> frozenset[str]:
+    """Where to look for what has been said about the free names in `tree`."""
+    return frozenset(key for name in free_names(tree) for key in (name.key, name.own))

@@ -1,0 +1,210 @@
+"""An author's habits, and formulas rewritten so that the habits no longer matter.
+
+Whether `x^t` and `A'` are transposes, and which letters are indices, is settled from the whole
+document. After `tidy`, transposes are marks, indices are marked as such and dots are gone.
+"""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from kernelproof.notes import ellipses
+from kernelproof.notes.names import INDICES, bound_by, name_of
+from kernelproof.notes.syntax import EMPTY, Kind, Node
+from kernelproof.notes.nodes import (
+    TRANSPOSE,
+    Malformed,
+    NotUnderstood,
+    factors,
+    is_group,
+    items,
+    letter,
+    node,
+    offset,
+    peel,
+    rewrite,
+    row,
+    unwrapped,
+)
+
+COUNTERS = frozenset({"i", "j", "k", "l", r"\ell"})
+_USUAL_INDICES = COUNTERS | {"m", "n", "t"}
+MALFORMED, VAGUE = "malformed", "vague"  # the styles of the UNREAD nodes that `tidy` makes
+_BIG_T, _SMALL_T = letter("T"), letter("t")
+
+
+@dataclass(frozen=True)
+class Habits:
+    indices: frozenset[str] = _USUAL_INDICES
+    prime_transposes: bool = False
+    t_transposes: bool = False
+
+
+def habits(trees: Iterable[Node], prose: str) -> Habits:
+    indices = set(_USUAL_INDICES)
+    primes = small_t = others = 0
+    for tree in trees:
+        bare_t = _uses(tree, _SMALL_T)
+        for part in tree.walk():
+            indices.update(_counters(part))
+            if part.kind is Kind.SUP and part.children[1] in (TRANSPOSE, _BIG_T):
+                others += 1
+            for left, right in pairwise(part.children if part.kind is Kind.ROW else ()):
+                if left.kind is Kind.PRIME:
+                    primes += _looks_transposed(left.children[0], right)
+                elif left.kind is Kind.SUP and left.children[1] == _SMALL_T and not bare_t:
+                    small_t += _looks_transposed(left.children[0], right)
+    said = re.search(r"primes?\b[^.]{0,40}transpos|transpos[^.]{0,40}\bprime", prose)
+    return Habits(frozenset(indices), bool(said) or primes > others / 4, small_t > 0)
+
+
+def _counters(part: Node) -> list[str]:
+    """The letters that `part` counts with, or counts up to."""
+    found: list[Node] = []
+    if part.kind is Kind.OPERATOR and part.text in ("sum", "prod"):
+        subscripts = {x for s in part.walk() if s.kind is Kind.SUB for x in s.children[1].walk()}
+        found = [x for x in bound_by(part) if x in subscripts] + [offset(part.children[1])[0]]
+    elif any(child.kind is Kind.DOTS for child in part.children) and part.children:
+        last = part.children[-1]
+        found = [
+            last,
+            *(x for s in last.walk() if s.kind is Kind.SUB for x in s.children[1].walk()),
+        ]
+    return [x.text for x in found if x.kind is Kind.SYMBOL and not x.style]
+
+
+def _looks_transposed(base: Node, following: Node) -> bool:
+    if is_group(base):
+        return True
+    left, right = peel(base)[0], peel(following)[0]
+    one, other = name_of(left), name_of(right)
+    if one is None or left == letter("e"):
+        return False
+    if other is None:
+        return one.bold and is_group(right)
+    return one.bold or left == right or other.capital or right.text in (r"\beta", r"\theta")
+
+
+def _uses(tree: Node, symbol: Node) -> bool:
+    """Whether `symbol` occurs other than as a whole superscript."""
+    parts = list(tree.walk())
+    raised = sum(part.kind is Kind.SUP and part.children[1] == symbol for part in parts)
+    return parts.count(symbol) > raised
+
+
+def tidy(tree: Node, habit: Habits) -> Node:
+    marks = {_BIG_T} | ({_SMALL_T} if habit.t_transposes and not _uses(tree, _SMALL_T) else set())
+
+    def first(part: Node) -> Node:
+        try:
+            return ellipses.expand(_transposed(part, marks, habit))
+        except (Malformed, NotUnderstood) as trouble:
+            style = MALFORMED if isinstance(trouble, Malformed) else VAGUE
+            return Node(Kind.UNREAD, str(trouble), (part,), part.span, style)
+
+    expanded = rewrite(rewrite(tree, _digits), first)
+    counters = {
+        x.text for part in expanded.walk() for x in bound_by(part) if part.text in _COUNTING
+    }
+    scripted = {
+        x.text for part in expanded.walk() if part.kind is Kind.SUB for x in part.children[1].walk()
+    }
+    indices = habit.indices | (counters & scripted)
+    return rewrite(expanded, lambda part: _gradient(_indexed(part, indices)))
+
+
+_COUNTING = ("sum", "prod", "tuple")
+
+
+def _digits(part: Node) -> Node:
+    """a₁₂ has two indices."""
+    if part.kind is Kind.SUB and part.children[1].kind is Kind.NUMBER:
+        base, script = part.children
+        if len(script.text) == 2 and script.text.isdigit():
+            pair = (Node(Kind.NUMBER, digit) for digit in script.text)
+            return replace(part, children=(base, node(Kind.ROW, *pair)))
+    return part
+
+
+def _transposed(part: Node, marks: set[Node], habit: Habits) -> Node:
+    if part.kind is Kind.PRIME and habit.prime_transposes:
+        base = part.children[0]
+        if base.text not in COUNTERS | {"f", "g"} and base.kind is not Kind.PRIME:
+            return Node(Kind.SUP, "", (base, TRANSPOSE), part.span)
+    if part.kind is not Kind.SUP or part.children[0] == letter("e"):
+        return part
+    base, script = part.children
+    if script in marks and base.kind is not Kind.NUMBER:
+        return replace(part, children=(base, TRANSPOSE))
+    if script.kind is Kind.NEG and script.children[0] in marks | {TRANSPOSE}:
+        inverse = node(Kind.SUP, base, node(Kind.NEG, Node(Kind.NUMBER, "1")))
+        return replace(part, children=(inverse, TRANSPOSE))
+    if script.kind is Kind.ROW and script.children[-1] in marks | {TRANSPOSE}:
+        inner = node(Kind.SUP, base, row(script.children[:-1]))
+        if is_group(inner.children[1], "()") or name_of(inner):
+            return replace(part, children=(_indexed(inner, habit.indices), TRANSPOSE))
+    return part
+
+
+def _is_index(tree: Node, indices: frozenset[str]) -> bool:
+    if tree.kind is Kind.SYMBOL:
+        return tree.text in indices and not tree.style
+    if tree.kind is Kind.NUMBER:
+        return tree.text.isdigit()
+    if tree.kind is Kind.SUB:  # j₁
+        return _is_index(tree.children[0], indices)
+    arithmetic = tree.kind in (Kind.ADD, Kind.NEG, Kind.PRIME) or is_group(tree, "()")
+    return arithmetic and all(_is_index(child, indices) for child in tree.children)
+
+
+def _indexed(part: Node, indices: frozenset[str]) -> Node:
+    if part.kind not in (Kind.SUB, Kind.SUP) or part.children[1].text == INDICES:
+        return part
+    base, script = part.children
+    if is_group(base, "||", "<>") or script.kind is Kind.MARK:
+        return part
+    if part.kind is Kind.SUP:
+        content = script.children[0] if is_group(script, "()") else EMPTY
+        counter = offset(content)[0]
+        simple = content.kind is not Kind.ADD or counter.text in COUNTERS | {"t", "m", "r", "s"}
+        if content != EMPTY and simple and name_of(base) and base != letter("e"):
+            if _is_index(content, indices | {"r", "s", "b", "L"}) and content.kind is not Kind.NEG:
+                return replace(part, children=(base, node(Kind.LIST, content, text=INDICES)))
+        return part
+    pieces = [piece for item in items(script) for piece in factors(item)]
+    if is_group(script, "()") or not any(_is_index(piece, indices) for piece in pieces):
+        return part
+    if script.kind is Kind.ROW and not all(_is_index(piece, indices) for piece in pieces):
+        if len(pieces) > 2:  # a word, such as `train`
+            return part
+    marked = (
+        unwrapped(p) if _is_index(p, indices) else node(Kind.LIST, p, text=INDICES) for p in pieces
+    )
+    return replace(part, children=(base, node(Kind.LIST, *marked, text=INDICES)))
+
+
+def _gradient(part: Node) -> Node:
+    """In ∇f(x)ᵀh, the operator takes f(x) and nothing more."""
+    if part.kind is Kind.ROW and any(child.kind is Kind.ROW for child in part.children):
+        return replace(part, children=tuple(x for child in part.children for x in factors(child)))
+    if part.kind is not Kind.OPERATOR or part.text != "nabla":
+        return part
+    variable, order, body = part.children
+    function, *rest = factors(body)
+    if rest and name_of(function) and is_group(peel(rest[0])[0], "()"):
+        group, rewrap = peel(rest[0])
+        if variable != EMPTY and rest[0].children[1:] != (TRANSPOSE,):
+            return part
+        operand, rest = row([function, group]), rest[1:]
+    elif variable == EMPTY and name_of(peel(function)[0]):
+        operand, rewrap = (function, peel(EMPTY)[1]) if name_of(function) else peel(function)
+    else:
+        return part
+    gradient = replace(part, children=(variable, order, operand))
+    return row(
+        [
+            rewrap(node(Kind.GROUP, gradient, text="()")) if rewrap(EMPTY) != EMPTY else gradient,
+            *rest,
+        ]
+    )

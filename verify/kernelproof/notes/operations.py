@@ -1,0 +1,312 @@
+"""Syntax trees to terms: one rule for each kind of node."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from fractions import Fraction
+
+from kernelproof.core import build
+from kernelproof.core.signatures import SCALAR_FUNCTIONS
+from kernelproof.core.sorts import INTEGERS, SCALARS, SIZE, Matrix, Space
+from kernelproof.core.terms import ONE, Term, shape, symbol, term
+from kernelproof.notes import calculus, calls, symbols
+from kernelproof.notes.conditions import condition
+from kernelproof.notes.names import INDICES, name_of
+from kernelproof.notes.reader import Reader
+from kernelproof.notes.shapes import Mismatch
+from kernelproof.notes.spelling import spell
+from kernelproof.notes.syntax import EMPTY, Kind, Node
+from kernelproof.notes.nodes import (
+    TRANSPOSE,
+    NotUnderstood,
+    factors,
+    is_group,
+    items,
+    letter,
+    offset,
+    row,
+)
+
+_RATIOS = {
+    "cot": ("cos", "sin"), "coth": ("cosh", "sinh"), "sec": ("", "cos"), "csc": ("", "sin"),
+}  # fmt: skip
+_MAX_EXPONENT = 1000
+
+
+def _number(reader: Reader, tree: Node) -> Term:
+    if len(tree.text) > 100:
+        raise NotUnderstood("a number has more than 100 digits")
+    value = term(Fraction(tree.text))
+    return value if tree.text.isdigit() else build.named(tree.text, value)
+
+
+def _row(reader: Reader, tree: Node) -> Term:
+    if tree.text == calls.CALL:
+        return calls.call(reader, *tree.children)
+    parts = calls.grouped(reader, tree.children)
+    if parts[0].kind is Kind.NUMBER and parts[1:] and parts[1].kind is Kind.NUMBER:
+        raise NotUnderstood("two numbers stand side by side")
+    if letter("d") in parts[:-1] or Node(Kind.SYMBOL, "d", style="roman") in parts:
+        reader.doubt("d may be a differential", fragile=True)
+    return reader.shapes.product([reader.term(part) for part in parts])
+
+
+def _add(reader: Reader, tree: Node) -> Term:
+    return reader.shapes.same("add", *map(reader.term, tree.children))
+
+
+def _negative(reader: Reader, tree: Node) -> Term:
+    if tree.text:
+        raise NotUnderstood("± stands for two values")
+    return reader.shapes.make("neg", reader.term(tree.children[0]))
+
+
+def _binary(reader: Reader, tree: Node) -> Term:
+    shapes, (first, second) = reader.shapes, tree.children
+    if tree.text == "/":
+        parts = calls.grouped(reader, factors(second))
+        loose = parts[1:] and (first.kind is Kind.NUMBER or parts[-1].kind is Kind.OPERATOR)
+        options = ["first", "all"] if loose else ["all", "first"]
+        if parts[1:] and reader.choose(f"slash {tree}", options, ambiguous=True) == "first":
+            ratio = shapes.make("div", reader.term(first), reader.term(parts[0]))
+            return shapes.product([ratio, *map(reader.term, parts[1:])])
+        return shapes.make("div", reader.term(first), reader.term(row(parts)))
+    if tree.text not in ("cdot", "times", "*", "odot", "circ", "otimes"):
+        return symbols.opaque(reader, tree)
+    a, b = reader.term(first), reader.term(second)
+    if tree.text == "otimes":
+        return shapes.make("kron", a, b)
+    if tree.text in ("odot", "circ"):
+        if a.sort in SCALARS or b.sort in SCALARS:
+            raise NotUnderstood("it composes functions, or multiplies arrays entry by entry")
+        return shapes.same("hadamard", a, b)
+    vectors = all(
+        isinstance(x.sort, Space) or (isinstance(x.sort, Matrix) and x.sort.columns is ONE)
+        for x in (a, b)
+    )
+    if vectors and tree.text != "cdot":
+        raise NotUnderstood("it takes a product of vectors that is not an inner product")
+    return shapes.same("inner", a, b) if vectors else shapes.times(a, b)
+
+
+def _fraction(reader: Reader, tree: Node) -> Term:
+    return reader.shapes.make("div", *map(reader.term, tree.children))
+
+
+def _root(reader: Reader, tree: Node) -> Term:
+    radicand, degree = tree.children
+    if degree == EMPTY:
+        return reader.shapes.make("sqrt", reader.term(radicand))
+    return reader.shapes.make("pow", reader.term(radicand), 1 / reader.term(degree))
+
+
+def _superscript(reader: Reader, tree: Node) -> Term:
+    base, script = tree.children
+    if script == TRANSPOSE or script.text == "row":
+        value = reader.term(base)
+        content = base.children[0] if is_group(base) else EMPTY
+        listed = (content.kind is Kind.LIST or content.text == "tuple") and script == TRANSPOSE
+        if listed and reader.choose(f"tuple {base}", ["column", "row"]) == "column":
+            return value
+        if value.sort in SCALARS and reader.problem.usage.get("T"):
+            return reader.shapes.power(value, reader.term(letter("T")))
+        return reader.shapes.make("transpose", value)
+    if script.text == "+" and is_group(base):
+        return reader.shapes.make("pos", reader.term(base))
+    if script.kind is Kind.MARK or script.text == INDICES:
+        return symbols.opaque(reader, tree)
+    if abs(offset(script)[1]) > _MAX_EXPONENT:
+        raise NotUnderstood(f"an exponent is larger than {_MAX_EXPONENT}")
+    if base == letter("e") and reader.choose("power of e", ["exp", "name"]) == "exp":
+        if (
+            not reader.problem.setting.about(name_of(base)).sort
+            and "e" not in reader.problem.setting.definitions
+        ):  # type: ignore[arg-type]
+            return reader.shapes.make("exp", reader.term(script))
+    value, exponent = reader.term(base), reader.term(script)
+    if (
+        isinstance(value.sort, Matrix)
+        and exponent.sort not in INTEGERS
+        or (isinstance(value.sort, Matrix) and exponent.free)
+    ):
+        raise NotUnderstood("it takes a power of a matrix that is not a whole number")
+    return reader.shapes.power(value, exponent)
+
+
+def _subscript(reader: Reader, tree: Node) -> Term:
+    base, script = tree.children
+    if is_group(base, "||"):
+        return _norm(reader, base, script)
+    if is_group(base, "<>"):
+        labels = {
+            part.children[1]
+            for side in reader.problem.sides
+            for part in side.walk()
+            if part.kind is Kind.SUB and is_group(part.children[0], "<>")
+        }
+        if len(labels) > 1:
+            return symbols.opaque(reader, tree)
+        if script.style != "cal" and script.text != "H":
+            reader.doubt("an inner product has a subscript")
+        return reader.term(base)
+    if script.text == "+":
+        return reader.shapes.make("pos", reader.term(base))
+    if script.text == INDICES and all(part.text != INDICES for part in script.children):
+        array = reader.term(base)
+        if isinstance(array.sort, Matrix):
+            return symbols.entry(reader, array, list(script.children))
+    return symbols.opaque(reader, tree)
+
+
+def _norm(reader: Reader, group: Node, script: Node = EMPTY) -> Term:
+    value = reader.term(group.children[0])
+    matrix = isinstance(value.sort, Matrix) and ONE not in shape(value)
+    kind = {"": None, "F": None, "2": "spectral" if matrix else None, "1": "1", r"\infty": "inf"}
+    spatial = isinstance(value.sort, Space) or script.style == "cal" or script.text == "H"
+    label = "" if spatial else script.text or str(script).strip("_")
+    if label not in kind or (matrix and kind[label] in ("1", "inf")):
+        return symbols.opaque(reader, Node(Kind.SUB, "", (group, script)))
+    if matrix and (not label or (label == "2" and "spectral" not in reader.problem.nearby)):
+        spectral = reader.choose("matrix norm", ["frobenius", "spectral"], ambiguous=True)
+        return reader.shapes.make(
+            "norm", value, data="spectral" if spectral == "spectral" else None
+        )
+    return reader.shapes.make("norm", value, data=kind[label])
+
+
+def _group(reader: Reader, tree: Node) -> Term:
+    content, shapes = tree.children[0], reader.shapes
+    parts = items(content)
+    if tree.text == "||":
+        return _norm(reader, tree)
+    if tree.text == "<>":
+        if len(parts) != 2:
+            return symbols.opaque(reader, tree)
+        return shapes.same("inner", *map(reader.term, parts))
+    if tree.text == "|":
+        if content.style == "cal":
+            return symbol(f"|{spell(content)}|", SIZE)
+        value = reader.term(content)
+        if value.sort in SCALARS:
+            return shapes.make("abs", value)
+        if isinstance(value.sort, Space) or ONE in shape(value):
+            reader.doubt("bars around a vector may mean several things")
+            return shapes.make("norm", value)
+        return shapes.square("det", value)
+    if tree.text in ("floor", "ceil"):
+        value = reader.term(content)
+        return (
+            shapes.make("floor", value) if tree.text == "floor" else -shapes.make("floor", -value)
+        )
+    if not is_group(tree) or content.kind is Kind.GIVEN or (tree.text == "{}" and len(parts) != 1):
+        raise NotUnderstood("it is about sets")
+    if content.kind is Kind.CHAIN:
+        return build.indicator(condition(reader, content))
+    if len(parts) > 1:
+        reader.doubt("a tuple may be a row or a column")
+        return shapes.blocks([*map(reader.term, parts)], 1)
+    return reader.term(content)
+
+
+def _matrix(reader: Reader, tree: Node) -> Term:
+    lines = [line.children for line in tree.children]
+    if len({len(line) for line in lines}) != 1:
+        raise NotUnderstood("the rows of a matrix differ in length")
+    cells = [term(0) if cell == EMPTY else reader.term(cell) for line in lines for cell in line]
+    return reader.shapes.blocks(cells, len(lines[0]))
+
+
+def _cases(reader: Reader, tree: Node) -> Term:
+    values = reader.shapes.alike([*map(reader.term, tree.children[::2])])
+    *tests, last = tree.children[1::2]
+    guards = [condition(reader, test) for test in tests]
+    if last != EMPTY:
+        if any(x.free & {v for v in reader.bound.values()} for x in guards):
+            reader.doubt("the cases may not cover every value")
+        else:
+            reader.assumed[build.any_of(*guards, condition(reader, last))] = None
+    result = values[-1]
+    for guard, value in reversed([*zip(guards, values, strict=False)]):
+        result = reader.shapes.make("cases", guard, value, result)
+    return result
+
+
+def _operator(reader: Reader, tree: Node) -> Term:
+    name, (below, above, body) = tree.text, tree.children
+    if name in ("sum", "prod"):
+        return calculus.ranged(reader, tree, condition)
+    if rule := {"tuple": calculus.table, "lim": calculus.limit, "nabla": calculus.gradient}.get(
+        name
+    ):
+        return rule(reader, tree)
+    if above != EMPTY and offset(above)[0] == EMPTY and offset(above)[1] > 0:
+        plain = replace(tree, children=(below, EMPTY, body))
+        return reader.shapes.power(reader.term(plain), reader.term(above))
+    if above != EMPTY or (below != EMPTY and name != "log"):
+        return symbols.opaque(reader, tree)
+    parts = items(body.children[0]) if is_group(body) else [body]
+    if name in ("max", "min") and len(parts) > 1 and all(x.kind is not Kind.DOTS for x in parts):
+        return reader.shapes.make(name, *map(reader.term, parts))
+    if name == "diag":
+        return _diagonal(reader, tree)
+    known = name in SCALAR_FUNCTIONS or name in _RATIOS or name in ("tr", "det", "rank", "vec")
+    if len(parts) != 1 or not known:
+        return symbols.opaque(reader, tree)
+    value = reader.term(parts[0])
+    if name in ("tr", "det"):
+        return reader.shapes.square("trace" if name == "tr" else name, value)
+    if name in _RATIOS:
+        top, bottom = (reader.shapes.make(op, value) if op else ONE for op in _RATIOS[name])
+        return top / bottom
+    if name == "log" and not value.free and below == EMPTY:
+        reader.doubt("a logarithm may be to another base", fragile=True)
+    result = reader.shapes.make(name, value)
+    return result if below == EMPTY else result / reader.shapes.make("log", reader.term(below))
+
+
+def _diagonal(reader: Reader, tree: Node) -> Term:
+    value = reader.term(tree.children[2])
+    if value.sort in SCALARS:
+        raise Mismatch("cannot lay a number along a diagonal", value, broadcast=True)
+    return (
+        reader.shapes.make("diag", value)
+        if shape(value)[1] is ONE
+        else symbols.opaque(reader, tree, array=True)
+    )
+
+
+def _counting(reader: Reader, tree: Node) -> Term:
+    op = "factorial" if tree.kind is Kind.FACTORIAL else "binomial"
+    return reader.shapes.make(op, *map(reader.integer, tree.children))
+
+
+def _prime(reader: Reader, tree: Node) -> Term:
+    value = reader.term(tree.children[0])
+    if value.sort in SCALARS:
+        return symbols.opaque(reader, tree)
+    return reader.shapes.make("transpose", value)
+
+
+RULES: dict[Kind, Callable[[Reader, Node], Term]] = {
+    Kind.SYMBOL: symbols.value,
+    Kind.MARK: symbols.dot,
+    Kind.ACCENT: symbols.opaque,
+    Kind.NUMBER: _number,
+    Kind.ROW: _row,
+    Kind.ADD: _add,
+    Kind.NEG: _negative,
+    Kind.BINARY: _binary,
+    Kind.FRACTION: _fraction,
+    Kind.ROOT: _root,
+    Kind.SUP: _superscript,
+    Kind.SUB: _subscript,
+    Kind.PRIME: _prime,
+    Kind.FACTORIAL: _counting,
+    Kind.BINOMIAL: _counting,
+    Kind.GROUP: _group,
+    Kind.MATRIX: _matrix,
+    Kind.CASES: _cases,
+    Kind.OPERATOR: _operator,
+    Kind.INTEGRAL: calculus.integral,
+    Kind.DERIVATIVE: calculus.derivative,
+    Kind.AT: calculus.evaluated,
+}

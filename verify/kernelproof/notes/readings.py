@@ -1,0 +1,243 @@
+"""From a step and its setting to a typed claim, by searching over the reader's choices."""
+
+import heapq
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+
+from kernelproof.core.claims import Claim
+from kernelproof.core.sorts import SCALARS, SIZE, Function, Matrix
+from kernelproof.core.terms import ONE, Term, ordered, shape, substitute, symbol
+from kernelproof.notes import hypotheses
+from kernelproof.notes.conditions import condition
+from kernelproof.notes.facts import Fact, Setting
+from kernelproof.notes.names import Name, free_names, name_of
+from kernelproof.notes.operations import RULES
+from kernelproof.notes.reader import Problem, Reader
+from kernelproof.notes.shapes import Mismatch
+from kernelproof.notes.syntax import Node
+from kernelproof.notes.nodes import NotUnderstood
+from kernelproof.notes.usage import ARRAY, Usage, Use, merged, usage_of
+
+_ATTEMPTS = 40
+
+
+@dataclass(frozen=True)
+class Reading:
+    claim: Claim  # with only what is said of each symbol by itself
+    relations: tuple[tuple[Fact, Term], ...]  # what ties symbols to one another
+    names: Mapping[Term, Name]
+    reader: Reader
+    doubts: tuple[str, ...]  # about the reading
+    unknowns: tuple[str, ...]  # things said about its symbols that the claim leaves out
+    undeclared: tuple[str, ...]
+
+    @property
+    def full(self) -> Claim:
+        extra = [term for _, term in self.relations]
+        return replace(self.claim, hypotheses=(*self.claim.hypotheses, *extra))
+
+    @property
+    def closed(self) -> bool:
+        """Whether the claim holds all that the text says, and the text introduces every symbol."""
+        return not (self.doubts or self.unknowns or self.undeclared)
+
+
+class Unfit(Exception):
+    """No reading fits together."""
+
+    def __init__(self, mismatch: Mismatch, reader: Reader, exhausted: bool) -> None:
+        super().__init__(str(mismatch))
+        self.mismatch, self.reader, self.exhausted = mismatch, reader, exhausted
+
+
+def pose(link: Node, chain: Sequence[Node], setting: Setting, nearby: Usage) -> Problem:
+    sides = link.children[::2]
+    facts = [*setting.definitions.values(), *setting.relations]
+    own = merged(map(usage_of, (link, *(fact.body if fact.head else fact.tree for fact in facts))))
+    for key, use in merged(map(usage_of, chain)).items():
+        if key in own:
+            own[key] |= use
+    for said in setting.descriptions.values():
+        for name in (x for size in (*said.sizes, said.length) for x in free_names(size)):
+            own[name.own] |= Use.SIZE
+    elements = any(said.sort == "element" for said in setting.descriptions.values())
+    geometric = any(part.text in ("<>", "||") for side in sides for part in side.walk())
+    if geometric and (elements or any(use & Use.SECTION for use in own.values())):
+        own["sections"] = Use.SEEN
+    arrays = (
+        any(use & ARRAY for use in own.values())
+        or any(
+            said.sort in ("vector", "matrix")
+            for key, said in setting.descriptions.items()
+            if key in own
+        )
+        or any(name.bold for name in setting.reach(link))
+        or any(
+            nearby.get(key, Use.NONE) & (Use.TRANSPOSED | Use.MATRIX)
+            for key in own
+            if "#" not in key
+        )
+    )
+    return Problem(sides, setting, dict(own), nearby, arrays)
+
+
+def read(link: Node, problem: Problem, fixed: Mapping[str, str] | None = None) -> Reading:
+    """The likeliest reading that fits together. Raises Unfit or NotUnderstood."""
+    ticket = count()
+    queue = [(0, 0, next(ticket), dict(fixed or {}))]
+    tried: set[frozenset[tuple[str, str]]] = set()
+    first: tuple[Mismatch, Reader] | None = None
+    while queue and len(tried) < _ATTEMPTS:
+        _, changes, _, choices = heapq.heappop(queue)
+        if frozenset(choices.items()) in tried:
+            continue
+        tried.add(frozenset(choices.items()))
+        reader = Reader(problem, RULES, choices)
+        try:
+            return _assemble(reader, condition(reader, link))
+        except NotUnderstood:
+            if first is None:
+                raise
+        except Mismatch as mismatch:
+            first = first or (mismatch, reader)
+            for key, rank, option in _alternatives(reader, mismatch):
+                priority = changes + 1 + rank / 2
+                heapq.heappush(
+                    queue,
+                    (
+                        priority - reader.visited * 2,
+                        changes + 1,
+                        next(ticket),
+                        {**choices, key: option},
+                    ),
+                )
+    assert first is not None
+    raise Unfit(*first, exhausted=not queue)
+
+
+def _alternatives(reader: Reader, mismatch: Mismatch) -> Iterator[tuple[str, float, str]]:
+    """Other choices that bear on the terms that did not fit, with how unlikely each is."""
+    culprits = sorted(mismatch.culprits, key=lambda x: (x.sort not in SCALARS, x.size))
+    blamed = [
+        reader.names[x.data]
+        for culprit in culprits
+        for x in ordered(culprit.free)
+        if x.data in reader.names
+    ]
+    keys = [k for name in blamed for base in (name.own, name.key) for k in (base, base + "()")]
+    keys += [key for key in reader.options if " " in key or key in ("layout", "random")]
+    for place, key in enumerate(dict.fromkeys(keys)):
+        if key in reader.options and key not in reader.choices:
+            for rank, option in enumerate(reader.options[key][1:]):
+                yield key, rank + place / 20, option
+
+
+def others(link: Node, reading: Reading) -> Iterator[Reading]:
+    """The readings that differ in one choice which shapes do not settle."""
+    reader = reading.reader
+    for key in reader.ambiguous[:4]:
+        for option in reader.options[key][1:] if key not in reader.choices else ():
+            try:
+                yield read(link, reader.problem, {**reader.choices, key: option})
+            except (Unfit, NotUnderstood):
+                continue
+
+
+def shallow(link: Node, reading: Reading) -> Reading | None:
+    """The same step with defined names as plain symbols, of the sorts that they turned out to have."""
+    reader = reading.reader
+    choices = dict(reader.choices)
+    for name, value in reader.defined.items():
+        kind = "real" if value.sort in SCALARS else "element"
+        if isinstance(value.sort, Matrix):
+            kind = (
+                "vector"
+                if shape(value)[1] is ONE
+                else "row"
+                if shape(value)[0] is ONE
+                else "matrix"
+            )
+        if not reader.use(name) & (Use.SIZE | Use.WHOLE):
+            choices |= dict.fromkeys((name.own, name.key, name.key + "()"), kind)
+    setting = reader.problem.setting
+    called = {x.head.name.own for x in setting.definitions.values() if x.head and x.head.parameters}
+    choices |= {f"call {key}": "function" for key in called}
+    plain = replace(
+        setting, definitions={}, relations=tuple(filter(hypotheses.is_range, setting.relations))
+    )
+    try:
+        return read(link, replace(reader.problem, setting=plain), choices)
+    except (Unfit, NotUnderstood):
+        return None
+
+
+def _assemble(reader: Reader, statement: Term) -> Reading:
+    doubts = tuple(reader.doubts)
+    stated = {x.data for x in statement.free}
+    ranges, relations, unknowns = hypotheses.gather(reader)
+    for unknown, size in sorted(
+        reader.guesses,
+        key=lambda pair: (pair[1].op == "number", -pair[1].data if pair[1].op == "number" else 0),
+    ):
+        if (
+            reader.shapes.now(unknown) in reader.shapes.unknowns
+            and reader.shapes.unify(unknown, size)
+            and size.op == "number"
+        ):
+            unknowns.append("the number of entries is a guess")
+    ranges += hypotheses.index_ranges(reader, statement)
+    terms = [reader.shapes.now(x) for x in (statement, *ranges, *(term for _, term in relations))]
+    statement, *given = _with_named_sizes(reader, terms)
+    if statement.fault:
+        raise Mismatch(statement.fault, statement)
+    ties = tuple(
+        (fact, term)
+        for (fact, _), term in zip(relations, given[len(ranges) :], strict=True)
+        if not term.fault
+    )
+    needed = statement.free.union(*(term.free for _, term in ties))
+    kept = [
+        x
+        for x in dict.fromkeys(given[: len(ranges)])
+        if not x.fault
+        and x.free
+        and {y for y in x.free if y.sort is not SIZE} <= needed
+        and x.free & needed
+    ]
+    names = {
+        x: reader.names[x.data]
+        for x in ordered(statement.free)
+        if x.data in reader.names and x.data in stated
+    }
+    setting = reader.problem.setting
+    unknowns += setting.doubts
+    undeclared = []
+    for term, name in names.items():
+        said = setting.about(name)
+        if said.doubt:
+            unknowns.append(f"{name.written} is described in words ({said.doubt})")
+        elif "function" in said.traits and not isinstance(term.sort, Function):
+            unknowns.append(f"{name.written} is a function")
+        elif (
+            not said.traits
+            and not reader.use(name) & (Use.SIZE | Use.WHOLE | Use.VARIED)
+            and not _is_parameter(setting, name)
+        ):
+            undeclared.append(name.written)
+    claim = Claim("step", statement, tuple(kept), scope="; ".join(reader.scope))
+    return Reading(claim, ties, names, reader, doubts, tuple(unknowns), tuple(undeclared))
+
+
+def _is_parameter(setting: Setting, name: Name) -> bool:
+    heads = (fact.head for fact in setting.definitions.values() if fact.head)
+    return any(name == name_of(parameter) for head in heads for parameter in head.parameters)
+
+
+def _with_named_sizes(reader: Reader, terms: list[Term]) -> list[Term]:
+    """Give the sizes that stayed unknown letters that nothing else uses."""
+    free = frozenset[Term]().union(*(term.free for term in terms))
+    taken = {x.data for x in free} | set(reader.problem.usage)
+    letters = (x for x in ("n", "m", "d", *(f"n_{{{k}}}" for k in range(1, 400))) if x not in taken)
+    sizes = {x: symbol(next(letters), SIZE) for x in reader.shapes.unknowns if x in free}
+    return [substitute(term, sizes) for term in terms]

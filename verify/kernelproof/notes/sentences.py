@@ -1,0 +1,170 @@
+"""Notes as a sequence of sentences, each with its formulas and the words around them.
+
+A sentence runs across displays and the blank lines around them. In its text, the n-th statement
+appears as ⟦n⟧.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from kernelproof.notes import lexicon
+from kernelproof.notes.document import Formula, Paragraph, Source
+from kernelproof.notes.lexicon import Cue
+from kernelproof.notes.notation import Habits, tidy
+from kernelproof.notes.syntax import Node, Statement
+
+SLOT = re.compile(r"⟦(\d+)⟧")
+_STOP = re.compile(r"(?<!\b\w\.\w)(?<!\beq)(?<!\bEq)(?<!\bcf)(?<!\bresp)(?<!\bvs)[.?!](?:\s+|$)")
+_CONTINUES = re.compile(r"\W*(?:where|here|with|in which)\b", re.IGNORECASE)
+_MAX_STATEMENTS = 60  # in a sentence; a list of formulas with no full stop is cut
+
+
+@dataclass(eq=False)
+class Mention:
+    """A statement where it stands."""
+
+    statement: Statement
+    tree: Node  # tidied
+    formula: Formula
+    source: Source
+    cue: Cue = Cue.NONE
+    trailing: bool = False  # it qualifies an earlier formula of its sentence
+
+
+@dataclass(eq=False)
+class Sentence:
+    section: int
+    context: bool = False  # from a comment or a context file
+    fresh: bool = False  # opens a list item
+    text: str = ""
+    mentions: list[Mention] = field(default_factory=list)
+
+
+def sentences(paragraphs: Iterable[Paragraph], habit: Habits) -> list[Sentence]:
+    found: list[Sentence] = []
+    section, closed = 0, True
+
+    def current(paragraph: Paragraph, joins: bool) -> Sentence:
+        context = paragraph.kind == "context"
+        if (
+            not found
+            or not joins
+            or found[-1].context != context
+            or len(found[-1].mentions) > _MAX_STATEMENTS
+        ):
+            found.append(Sentence(section, context, paragraph.kind == "item" and starts))
+        return found[-1]
+
+    for paragraph in paragraphs:
+        section += paragraph.kind == "heading"
+        starts = True
+        for piece in paragraph.pieces:
+            if isinstance(piece, Formula):
+                after_words = bool(found) and not found[-1].text.rstrip(" .,").endswith("⟧")
+                joins = (after_words or not closed) if piece.display else not (closed or starts)
+                sentence = current(paragraph, joins and not (starts and paragraph.kind != "text"))
+                _add(sentence, piece, paragraph.source, habit)
+                closed, starts = piece.closing == ".", False
+                continue
+            for words, stops in _split(piece.text):
+                if not words.strip():
+                    closed |= stops
+                    continue
+                opening = words.lstrip()[0]
+                carries_on = not closed and not (
+                    starts and (opening.isupper() or paragraph.kind != "text")
+                )
+                joins = carries_on or bool(
+                    _CONTINUES.match(words)
+                    and found
+                    and found[-1].mentions
+                    and paragraph.kind == "text"
+                    and not words.lstrip().startswith("With")
+                )
+                sentence = current(paragraph, joins)
+                sentence.text += " " * starts + re.sub(r"[\s⟦⟧]+", " ", words.lower()) + "." * stops
+                closed, starts = stops, False
+        closed |= paragraph.kind in ("heading", "context")
+    for sentence in found:
+        _find_cues(sentence)
+    return found
+
+
+def _split(text: str) -> Iterator[tuple[str, bool]]:
+    *whole, rest = _STOP.split(text)
+    yield from ((part, True) for part in whole)
+    yield rest, False
+
+
+def _add(sentence: Sentence, formula: Formula, source: Source, habit: Habits) -> None:
+    for place, statement in enumerate(formula.statements):
+        lead = statement.lead or ("," if place else "")
+        sentence.text += f"{' ' + lead if lead else ''} ⟦{len(sentence.mentions)}⟧"
+        sentence.text += f" {statement.remark.lower()} " if statement.remark else ""
+        sentence.mentions.append(Mention(statement, tidy(statement.tree, habit), formula, source))
+    sentence.text += formula.closing
+
+
+def cue_of(words: str) -> Cue:
+    """The last cue decides, except that a mere "for" or "with" does not undo a claim."""
+    last = {
+        cue: max(match.end() for match in matches)
+        for cue, pattern in lexicon.CUES.items()
+        if (matches := list(pattern.finditer(words)))
+    }
+    aside = last.get(Cue.ASIDE)
+    if aside is not None and len(last) > 1 and len(words[aside:].split()) > 3:
+        del last[Cue.ASIDE]
+    return max(last, key=lambda cue: (last[cue], cue.value), default=Cue.NONE)
+
+
+def _find_cues(sentence: Sentence) -> None:
+    pieces = SLOT.split(sentence.text)[::2]
+    cue, trailing, after_main = Cue.NONE, False, False
+    for words, mention in zip(pieces, sentence.mentions, strict=False):
+        own = lexicon.LEADS.get(mention.statement.lead) or cue_of(words)
+        if own is not Cue.NONE:
+            qualifies = own is Cue.ASIDE and not re.search(r"\b(such|so) that", words)
+            cue, trailing = (
+                own,
+                after_main and (qualifies or (own is Cue.CASE and len(words.split()) < 4)),
+            )
+        elif (
+            len(words.split()) > 2
+            and cue in (Cue.CASE, Cue.ASIDE)
+            and ("," in words or mention.formula.display)
+        ):
+            cue, trailing = Cue.NONE, False
+        elif (
+            words.strip() == ","
+            and cue in (Cue.CASE, Cue.ASIDE)
+            and mention.formula.display
+            and not trailing
+        ):
+            cue = Cue.NONE
+        elif "." in words or (mention.formula.display and ":" in words):
+            cue = Cue.NONE
+        mention.cue, mention.trailing = Cue.ASSUME if sentence.context else cue, trailing
+        after_main |= mention.formula.display or (
+            cue in (Cue.CLAIM, Cue.NONE)
+            and bool(mention.tree.children[1:2])
+            and mention.tree.kind == "chain"
+        )
+
+
+def in_order(sentence: Sentence) -> list[Mention]:
+    """With each "where ..." before the formula that it explains."""
+    ordered: list[Mention] = []
+    anchor, last = 0, None
+    for mention in sentence.mentions:
+        if mention.trailing:
+            ordered.insert(anchor, mention)
+            anchor += 1
+            continue
+        if mention.formula is not last and (
+            mention.formula.display or mention.tree.kind == "chain"
+        ):
+            anchor, last = len(ordered), mention.formula
+        ordered.append(mention)
+    return ordered

@@ -1,0 +1,348 @@
+"""The values of names, of calls, and of quantities that stay opaque."""
+
+from dataclasses import replace
+
+from kernelproof.core import build
+from kernelproof.core.sorts import INT, INTEGERS, REAL, SCALARS, SIZE, Function, Matrix, Sort
+from kernelproof.core.terms import ONE, ZERO, Term, make, shape, symbol
+from kernelproof.notes import kinds, moments
+from kernelproof.notes.facts import Fact, arguments, signature
+from kernelproof.notes.names import Name, free_names, name_of
+from kernelproof.notes.reader import Reader
+from kernelproof.notes.shapes import Mismatch
+from kernelproof.notes.spelling import spell
+from kernelproof.notes.syntax import EMPTY, Kind, Node
+from kernelproof.notes.nodes import PLACEHOLDER, NotUnderstood, replaced
+from kernelproof.notes.usage import ARRAY, Use
+
+
+def value(reader: Reader, tree: Node) -> Term:
+    name = name_of(tree)
+    if name is None:
+        raise NotUnderstood("it computes with infinity")
+    return named_value(reader, name)
+
+
+def named_value(reader: Reader, name: Name) -> Term:
+    if name in reader.bound:
+        return reader.bound[name]
+    if fact := definition(reader, name):
+        return unfold(reader, fact, name)
+    for special in (_constant, _entry, _mean):
+        if (found := special(reader, name)) is not None:
+            return found
+    return generic(reader, name)
+
+
+def definition(reader: Reader, name: Name, suffix: str = "") -> Fact | None:
+    for key in (name.own + suffix, name.key + suffix):
+        fact = reader.problem.setting.definitions.get(key)
+        if fact and fact.head and (fact.general or fact.head.name.indices == name.indices):
+            if key not in reader.unfolding:
+                return fact
+            reader.doubt(f"{name.written} is defined in terms of itself", fragile=True)
+    return None
+
+
+def unfold(reader: Reader, fact: Fact, name: Name, args: list[Term] | None = None) -> Term:
+    """The body of a definition, printed under its name."""
+    assert fact.head is not None
+    head, body = fact.head, fact.body
+    indices = [reader.integer(index) for index in name.indices]
+    values: dict[object, Term | None] = {}
+    if fact.general:
+        values |= {
+            x: v for i, v in zip(head.name.indices, indices, strict=True) if (x := name_of(i))
+        }
+    if args is not None:
+        values |= dict(zip([*map(name_of, head.parameters)] or ["dot"], args, strict=True))
+    elif len(head.parameters) == 1 and reader.use(name) & Use.NORMED and kinds.has_sections(reader):
+        body = replaced(body, {head.parameters[0]: PLACEHOLDER})
+    if moments.is_constant(reader, name):
+        values["outcome"] = None
+    reader.used[fact] = None
+    reader.unfolding.append(head.key)
+    try:
+        with reader.binding(values):
+            result = reader.term(body)
+    except NotUnderstood:
+        reader.doubt(f"the definition of {name.written} on line {fact.line} is not understood")
+        return generic(reader, name, args)
+    finally:
+        reader.unfolding.pop()
+    reader.defined[name] = result
+    _conform(reader, name, result)
+    return build.named(name.key + _slots(len(indices), args), result, *indices, *(args or ()))
+
+
+def _conform(reader: Reader, name: Name, result: Term) -> None:
+    """A defined name that is used as an array must be defined as one."""
+    said = reader.problem.setting.about(name)
+    array = said.sort in ("vector", "matrix") or reader.use(name) & Use.MATRIX
+    if result.sort in SCALARS and array and not result.free.isdisjoint(_guessed(reader)):
+        raise Mismatch(f"{name.written} is defined as a number", result, broadcast=True)
+    if said.sort == "matrix" and len(said.sizes) == 2 and isinstance(result.sort, Matrix):
+        for size, found in zip(said.sizes, shape(result), strict=True):
+            reader.shapes.unify(reader.integer(size), found)
+
+
+def _guessed(reader: Reader) -> list[Term]:
+    return [symbol(key) for key, options in reader.options.items() if "matrix" in options[1:]]
+
+
+def _slots(taken: int, args: list[Term] | None) -> str:
+    return f"({', '.join(f'#{taken + at}' for at in range(1, len(args) + 1))})" if args else ""
+
+
+def _constant(reader: Reader, name: Name) -> Term | None:
+    """The letters and digits that mean something unless the text says otherwise."""
+    letter, said = name.letter, reader.problem.setting.about(name)
+    if name.stem != spell(letter) or name.above:
+        return None
+    plain = not name.below and not said.sort and not name.bold
+    if letter.text == r"\pi" and plain and not reader.use(name) & (ARRAY | Use.VARIED):
+        return build.PI
+    if letter.text == "e" and plain and not reader.use(name) & ARRAY:
+        if reader.choose("constant e", ["constant", "name"]) == "constant":
+            return build.named("e", build.exp(1))
+    if letter.text == r"\delta" and len(name.indices) == len(name.below) == 2:
+        return build.delta(*map(reader.integer, name.indices))
+    if letter.text == "0":
+        return ZERO
+    identity = letter.text in ("I", "Id") and (reader.problem.arrays or name.bold)
+    if (identity and said.sort in ("", "matrix")) or letter.text == "1":
+        sizes = name.indices or name.labels
+        size = reader.term(sizes[0]) if len(sizes) == 1 and name_of(sizes[0]) else None
+        if len(sizes) == 1 and sizes[0].kind is Kind.NUMBER:
+            size = reader.integer(sizes[0])
+        if size is None or size.sort not in INTEGERS:
+            size = reader.shapes.unknown()
+        if identity or reader.choose("bold one", ["ones", "identity"]) == "identity":
+            return build.identity(size)
+        return build.ones(size, 1)
+    return None
+
+
+def _entry(reader: Reader, name: Name) -> Term | None:
+    """xᵢ as an entry of x, if x is about and is an array."""
+    problem = reader.problem
+    if not name.indices or Node(Kind.NUMBER, "0") in name.indices:
+        return None
+    if problem.setting.about(name).sort in ("vector", "matrix", "element"):
+        return None
+    for count in (2, 1):
+        whole = name.whole(count)
+        for array in whole.fonts() if whole else ():
+            if array not in reader.bound and not reader.use(array) & Use.BARE:
+                continue
+            values = named_value(reader, array)
+            if not isinstance(values.sort, Matrix) or (ONE in shape(values)) != (count == 1):
+                continue
+            options = ["entry", "member"]
+            apart = reader.use(name) & (Use.TRANSPOSED | Use.MATRIX) or name.bold
+            if reader.choose(f"entry {name.own}", options[:: -1 if apart else 1]) == "entry":
+                return entry(reader, values, name.places(count))
+    return None
+
+
+def entry(reader: Reader, array: Term, places: list[Node]) -> Term:
+    indices = [reader.integer(place) for place in places]
+    sizes = [size for size in shape(array) if size is not ONE]
+    if len(sizes) != len(indices):
+        raise Mismatch(f"it takes an entry with {len(indices)} indices", array, broadcast=True)
+    for index, size in zip(indices, sizes, strict=True):
+        _runs_over(reader, index, size)
+    return reader.shapes.now(array)[tuple(indices)]
+
+
+def _runs_over(reader: Reader, index: Term, size: Term) -> None:
+    if index.op == "number":
+        reader.guesses.append((size, index))
+    elif index.op == "symbol" and index.sort is INT:
+        reader.shapes.unify(size, reader.extent(index))
+
+
+def _mean(reader: Reader, name: Name) -> Term | None:
+    """x̄ is the mean of the xᵢ, unless the text says otherwise."""
+    if name.key != rf"\bar{{{spell(name.letter)}}}":
+        return None
+    members = Name(name.letter, spell(name.letter), ("#1",), (), (Node(Kind.SYMBOL, "i"),))
+    if not reader.use(members):
+        return None
+    index = reader.variable("i", INT)
+    with reader.binding({name_of(members.indices[0]): index}):
+        member = named_value(reader, members)
+    length = reader.extent((members.key, 0))
+    reader.guesses.append((length, symbol("n", SIZE)))
+    mean = build.named(name.key, build.total(index, 1, length, member) / length)
+    reader.scope["a bar is read as the sample mean"] = None
+    reader.doubt(f"nothing defines {name.written}")
+    return mean
+
+
+def generic(reader: Reader, name: Name, args: list[Term] | None = None) -> Term:
+    """A symbol, a member of a family, or the value of an arbitrary function."""
+    problem = reader.problem
+    if name.numbered and name.key not in problem.usage:
+        key, indices = name.own, []
+    else:
+        key, indices = name.key, [reader.integer(index) for index in name.indices]
+    sort = kinds.sort_of(reader, name, key + ("()" if args else ""))
+    for slot, index in enumerate(indices):
+        if (key, slot) not in reader.extents and len(indices) == 1:
+            length = problem.setting.about(name).length
+            if length != EMPTY:
+                reader.extents[key, slot] = reader.integer(length)
+        _runs_over(reader, index, reader.extent((key, slot)))
+    labels = [x for label in name.labels for x in free_names(label) if _varies(reader, x)]
+    hidden = [named_value(reader, label) for label in labels]
+    if not args and (outcome := moments.outcome(reader, name, sort)) is not None:
+        hidden.append(outcome)
+    given = [*indices, *(args or ()), *hidden]
+    title = _title(name, key, args, hidden)
+    reader.names[title] = name
+    result = applied(reader, title, given, len(indices), sort)
+    if given and (hidden or (indices and (args or title != name.stem))):
+        result = build.named(key + _slots(len(indices), args), result, *indices, *(args or ()))
+    if key in reader.shifts:
+        places, step = reader.shifts[key]
+        same = (
+            build.all_of(*map(build.eq, indices, places))
+            if indices[1:]
+            else build.eq(indices[0], places[0])
+        )
+        result = result + build.indicator(same) * step
+    return result
+
+
+def _title(name: Name, key: str, args: list[Term] | None, hidden: list[Term]) -> str:
+    """The name of the symbol: `x` for the family `x_{#1}`."""
+    if key == name.stem + "_{" + ",".join(f"#{at + 1}" for at in range(len(name.indices))) + "}":
+        return name.stem
+    return "".join(
+        part[1:] and r"\bullet" + part[1:] if at else part for at, part in enumerate(key.split("#"))
+    )
+
+
+def _varies(reader: Reader, name: Name) -> bool:
+    return name in reader.bound or bool(reader.use(name) & Use.VARIED)
+
+
+def applied(reader: Reader, title: str, given: list[Term], indices: int, result: Sort) -> Term:
+    if not given:
+        return reader.shapes.now(symbol(title, result))
+    wanted = [
+        INT if at < indices or x.data == moments.OUTCOME else REAL if x.sort in SCALARS else x.sort
+        for at, x in enumerate(given)
+    ]
+    sort = reader.sorts.setdefault(
+        f"{title}/{indices}/{len(given)}/{result in SCALARS}", Function(tuple(wanted), result)
+    )
+    assert isinstance(sort, Function)
+    for parameter, arg in zip(sort.parameters, given, strict=True):
+        if isinstance(parameter, Matrix):
+            reader.shapes.unify(parameter.rows, shape(arg)[0])
+            reader.shapes.unify(parameter.columns, shape(arg)[1])
+    return reader.shapes.make("apply", symbol(title, sort), *given)
+
+
+def call(reader: Reader, name: Name, group: Node, args: list[Term] | None = None) -> Term:
+    """`name` applied to the arguments in `group`, or to `args` in their place."""
+    trees = arguments(group)
+    if PLACEHOLDER in trees and "dot" not in reader.bound and kinds.has_sections(reader):
+        rest = [reader.term(tree) for tree in trees if tree != PLACEHOLDER]
+        return _feature(reader, name, rest) if rest else named_value(reader, name)
+    suffix = signature(name, group)
+    fact = definition(reader, name, suffix)
+    if suffix and not fact:
+        return opaque(reader, Node(Kind.ROW, "", (Node(Kind.WORDS), group)), name)
+    args = args or [reader.term(tree) for tree in trees]
+    section = reader.use(name) & Use.SECTION and kinds.has_sections(reader)
+    if fact and fact.head and len(args) == (len(fact.head.parameters) or 1):
+        pointwise = fact.head.parameters or PLACEHOLDER in fact.body.walk()
+        if pointwise and not (section and len(args) == 2):
+            return unfold(reader, fact, name, args)
+    if fact:
+        reader.doubt(f"the definition of {name.written} on line {fact.line} is not used")
+    if name.key == r"\Gamma" and len(args) == 1:
+        return reader.shapes.make("gamma", *args)
+    said = reader.problem.setting.about(name)
+    if len(args) == 2 and (
+        section or {"kernel", "psd"} <= said.traits or {"kernel", "pd"} <= said.traits
+    ):
+        inner = reader.shapes.make("inner", *(_feature(reader, name, [x]) for x in args))
+        return build.named(name.written + "(#1, #2)", inner, *args)
+    if (
+        len(args) == 1
+        and (kernel := _kernel(reader))
+        and reader.use(name) & (Use.BARE | Use.SECTION)
+    ):
+        function = named_value(reader, name)
+        if function.sort == kinds.SPACE:
+            inner = build.inner(function, _feature(reader, kernel, args))
+            return build.named("#1(#2)", inner, function, *args)
+    if "function" not in said.traits:
+        reader.doubt(f"nothing defines the function {name.written}")
+    return generic(reader, name, args)
+
+
+def _kernel(reader: Reader) -> Name | None:
+    """The kernel whose sections the step uses, if there is just one."""
+    found = {
+        name
+        for side in reader.problem.sides
+        for part in side.walk()
+        for head, group in zip(part.children, part.children[1:], strict=False)
+        if part.kind is Kind.ROW and group.kind is Kind.GROUP and (name := name_of(head))
+        if PLACEHOLDER in arguments(group) and len(arguments(group)) == 2
+    }
+    return found.pop() if len(found) == 1 and kinds.has_sections(reader) else None
+
+
+def _feature(reader: Reader, kernel: Name, args: list[Term]) -> Term:
+    reader.scope[f"{kernel.written} is read as the reproducing kernel of the space"] = None
+    title = rf"\Phi_{{{kernel.written}}}"
+    reader.names[title] = kernel
+    section = applied(reader, title, args, 0, kinds.SPACE)
+    return build.named(kernel.written + r"(\cdot, #1)", section, *args)
+
+
+def dot(reader: Reader, tree: Node) -> Term:
+    """The dot of f(·), as an arbitrary point."""
+    if tree != PLACEHOLDER:
+        raise NotUnderstood("it uses a sign as if it were a value")
+    if "dot" in reader.bound:
+        return reader.bound["dot"]
+    name = Name(tree, r"\bullet")
+    return symbol(name.key, kinds.sort_of(reader, name, name.key))
+
+
+def opaque(reader: Reader, tree: Node, head: Name | None = None, array: bool = False) -> Term:
+    """An unknown quantity, which depends on every index and every variable in it."""
+    reached = [*(free_names(x) for x in (head.indices + head.labels if head else ()))]
+    names = [*(x for group in reached for x in group), *reader.problem.setting.reach(tree)]
+    counters = [x for x in dict.fromkeys(names) if reader.use(x) & Use.WHOLE and not x.indices]
+    written = {x.letter for x in free_names(tree)} | {x.letter for x in names[: len(reached)]}
+    holes = {x.letter: f"#{at}" for at, x in enumerate(counters, 1) if x.letter in written}
+    variables = [x for x in dict.fromkeys(names) if x not in counters and _varies(reader, x)]
+    prefix = head.key if head else ""
+    for place, index in enumerate(head.indices if head else (), 1):
+        prefix = prefix.replace(f"#{place}", spell(index, holes).replace("#", "\0"))
+    body = tree.children[1] if head else tree
+    template = prefix.replace("\0", "#") + spell(body, holes)
+    title = "{" + template.replace("#", r"\bullet_") + "}"
+    given = [named_value(reader, x) for x in (*counters, *variables)]
+    name = replace(Name(Node(Kind.SYMBOL, "x"), title))
+    sort: Sort = REAL
+    if array or (reader.problem.arrays and not head):
+        options = ["vector", "real", "matrix", "row"] if array else ["real", "vector", "matrix"]
+        reader.choose(title, options)
+        sort = kinds.sort_of(reader, name, title)
+    if "outcome" in reader.bound:
+        given.append(reader.bound["outcome"])
+    reader.names[title] = name
+    reader.doubt(
+        f"{(head.written if head else '') + spell(body)} is treated as an unknown quantity"
+    )
+    result = applied(reader, title, given, len(counters), sort)
+    return make("named", result, *given[: len(counters)], data=template) if given else result

@@ -1,0 +1,124 @@
+"""What the way in which a name is used says about the kind of thing that it names."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from enum import Flag, auto
+from functools import lru_cache
+from itertools import pairwise, zip_longest
+
+from kernelproof.notes.names import Name, bound_by, free_names, name_of
+from kernelproof.notes.syntax import EMPTY, Kind, Node
+from kernelproof.notes.nodes import TRANSPOSE, factors, is_group, items, offset, peel, unwrapped
+
+
+class Use(Flag):
+    NONE = 0
+    SEEN = auto()
+    BARE = auto()  # not followed by a bracket
+    CALLED = auto()  # followed by arguments that cannot be a factor
+    TRANSPOSED = auto()
+    MATRIX = auto()  # under a trace or a determinant, or a capital that is inverted
+    NORMED = auto()  # in a norm or an inner product, or last in a product with an array
+    SCALAR = auto()  # a divisor or an exponent
+    SIZE = auto()  # where a sum ends
+    WHOLE = auto()  # an index, or under a factorial
+    VARIED = auto()  # something is differentiated or integrated with respect to it
+    SECTION = auto()  # written with a dot for an argument
+
+
+ARRAY = Use.TRANSPOSED | Use.MATRIX | Use.NORMED
+Usage = dict[str, Use]
+
+
+def merged(usages: Iterable[Usage]) -> Usage:
+    total: Usage = defaultdict(lambda: Use.NONE)
+    for usage in usages:
+        for key, use in usage.items():
+            total[key] |= use
+    return total
+
+
+@lru_cache(maxsize=4096)
+def usage_of(tree: Node) -> Usage:
+    return merged({name.own: use} for name, use in _uses(tree, EMPTY))
+
+
+def _uses(tree: Node, following: Node) -> Iterator[tuple[Name, Use]]:
+    name = name_of(tree)
+    if name is not None:
+        yield name, Use.SEEN | _called(following)
+        yield from ((x, Use.WHOLE) for index in name.indices for x in free_names(index))
+        return
+    yield from _evidence(tree)
+    if tree.kind is Kind.ROW:
+        for child, after in zip_longest(tree.children, tree.children[1:], fillvalue=EMPTY):
+            yield from _uses(child, after)
+        return
+    label = tree.kind is Kind.SUB and is_group(tree.children[0], "||", "<>")
+    for place, child in enumerate(tree.children[:1] if label else tree.children):
+        yield from _uses(child, following if tree.kind is Kind.SUP and not place else EMPTY)
+
+
+def _called(following: Node) -> Use:
+    group = peel(following)[0]
+    if not is_group(group, "()"):
+        return Use.NONE if is_group(group) else Use.BARE
+    content = group.children[0]
+    if any(item.kind is Kind.MARK for item in items(content)):
+        return Use.CALLED | Use.SECTION
+    simple = name_of(content) or content.kind is Kind.NUMBER
+    listed = content.kind in (Kind.LIST, Kind.GIVEN, Kind.CHAIN, Kind.WORDS)
+    return Use.CALLED if simple or listed else Use.NONE
+
+
+def _evidence(tree: Node) -> Iterator[tuple[Name, Use]]:
+    parts = tree.children
+    tagged: list[tuple[Iterable[Name], Use]] = []
+    if tree.kind is Kind.SUP and parts[1] == TRANSPOSE:
+        tagged = [(_carriers(parts[0]), Use.TRANSPOSED)]
+    elif tree.kind is Kind.SUP:
+        inverted = offset(parts[1]) == (EMPTY, -1)
+        tagged = [((x for x in _carriers(parts[0]) if x.capital and inverted), Use.MATRIX)]
+        tagged.append((_carriers(parts[1]) if name_of(parts[1]) else (), Use.SCALAR))
+    elif is_group(tree, "||", "<>"):
+        tagged = [(_carriers(item), Use.NORMED) for item in items(parts[0])]
+    elif tree.kind is Kind.FRACTION or (tree.kind is Kind.BINARY and tree.text == "/"):
+        tagged = [(filter(None, map(name_of, factors(parts[1]))), Use.SCALAR)]
+    elif tree.kind in (Kind.FACTORIAL, Kind.BINOMIAL):
+        tagged = [(free_names(tree), Use.WHOLE)]
+    elif tree.kind is Kind.DERIVATIVE:
+        tagged = [(filter(None, map(name_of, parts[1:])), Use.VARIED)]
+    elif tree.kind is Kind.ROW:
+        for left, right in pairwise(parts):
+            if left.kind is Kind.SUP and left.children[1] == TRANSPOSE:
+                tagged.append((_carriers(parts[-1]), Use.NORMED))
+                tagged.append((_carriers(right) if is_group(right) else (), Use.NORMED))
+    elif tree.kind is Kind.OPERATOR and tree.text in ("tr", "det", "rank", "vec"):
+        tagged = [((x for x in free_names(parts[2]) if x.capital), Use.MATRIX)]
+    elif tree.kind is Kind.OPERATOR and tree.text == "nabla":
+        tagged = [(free_names(parts[0]), Use.VARIED | Use.NORMED)]
+    elif tree.kind is Kind.OPERATOR and tree.text in ("sum", "prod", "tuple"):
+        tagged = [(free_names(parts[1]), Use.SIZE)]
+    tagged.append((filter(None, map(name_of, bound_by(tree))), Use.VARIED))
+    return ((name, use) for names, use in tagged for name in names)
+
+
+def _carriers(tree: Node) -> Iterator[Name]:
+    """The names that give an expression its shape: the last factor of each term."""
+    tree = unwrapped(tree)
+    if name := name_of(tree):
+        yield name
+    elif tree.kind in (Kind.ADD, Kind.NEG):
+        for child in tree.children:
+            yield from _carriers(child)
+    elif tree.kind is Kind.ROW:
+        *others, last = tree.children
+        applied = name_of(others[-1]) and _called(last) & Use.CALLED
+        yield from _carriers(others[-1] if applied else last)
+        yield from (x for x in map(name_of, others) if x and x.capital and not applied)
+    elif tree.kind is Kind.SUP and (
+        tree.children[1] == TRANSPOSE or offset(tree.children[1])[1] < 0
+    ):
+        yield from (x for x in _carriers(tree.children[0]) if x.capital)
+    elif tree.kind is Kind.OPERATOR and tree.text == "sum":
+        yield from _carriers(tree.children[2])
