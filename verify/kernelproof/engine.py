@@ -41,11 +41,6 @@ class Verdict(NamedTuple):
 def decide(claim: Claim, *, necessities: bool = False, effort: int = DEFAULT) -> Result:
     """With `necessities`, each hypothesis of a claim that holds is also dropped in turn."""
     status, reason, search, proof, trust = _judge(claim, effort)
-    parts = (claim.statement, *claim.hypotheses)
-    steps = [Step("where", latex(definition)) for definition in definitions(*parts)]
-    steps += claim.derivation
-    if proof is not None:
-        steps += [Step(text, "" if t is None else latex(t)) for text, t in narrate(proof)]
     holding = status in (Status.PROVED, Status.TESTED)
     return Result(
         id=claim.id,
@@ -59,7 +54,7 @@ def decide(claim: Claim, *, necessities: bool = False, effort: int = DEFAULT) ->
         side_conditions=() if claim.fault else tuple(map(latex, _unstated_conditions(claim))),
         scope=claim.scope,
         source=claim.source,
-        derivation=tuple(steps),
+        derivation=tuple(_derivation(claim, proof)),
         trust=trust,
         instances=len(search.held) if search and holding else 0,
         claim=serial.dump_claim(claim),
@@ -177,6 +172,18 @@ def _checked_proof(claim: Claim, effort: int) -> tuple[Proof | None, Trust | Non
         return proof, None if proof is None else verify(claim, proof, ORACLES)
     except BadCertificate:
         return None, None
+
+
+def _derivation(claim: Claim, proof: Proof | None) -> Iterator[Step]:
+    """The claim's own steps, between its definitions and its proof, with nothing said twice."""
+    told = "\n".join(step.latex for step in claim.derivation)
+    for definition in definitions(claim.statement, *claim.hypotheses):
+        if f"{latex(definition.args[0])} =" not in told:
+            yield Step("Definition", latex(definition))
+    yield from claim.derivation
+    for text, shown in narrate(proof) if proof else ():
+        if shown is None or shown not in claim.lemmas or latex(shown) not in told:
+            yield Step(text, "" if shown is None else latex(shown))
 
 
 def _shown(search: Search | None) -> Counterexample | None:

@@ -9,7 +9,7 @@ from kernelproof.core.claims import Claim
 from kernelproof.core.instances import Formula, Instance, solutions
 from kernelproof.core.numbers import NoValue, Truth, Undefined
 from kernelproof.core.scope import PRECISION, Exhausted, Scope, Settings
-from kernelproof.core.terms import Term, fresh, ordered, rebuild, substitute
+from kernelproof.core.terms import Term, fresh, ordered, rebuild, substitute, subterms
 from kernelproof.errors import InputError
 
 CONFIRMING_STEPS = 3_000_000
@@ -45,6 +45,10 @@ class Trial:
     def __init__(self, claim: Claim) -> None:
         self.hypotheses = [part for given in claim.hypotheses for part in conjuncts(given)]
         self.conditions = claim.side_conditions
+        # Evaluating the statement finds out whether the others hold.
+        self.unseen = [
+            c for c in self.conditions if any(t.op in ("ge", "every") for t in subterms(c))
+        ]
         self.solutions = {given: list(solutions(given)) for given in self.hypotheses}
         free = claim.statement.free.union(*(given.free for given in claim.hypotheses))
         self.statement = claim.statement
@@ -66,14 +70,15 @@ class Trial:
             if met < Truth.LIKELY:
                 return Outcome.UNMET
             try:
-                defined = min(map(scope.value, self.conditions), default=Truth.TRUE)
-                if defined < Truth.UNKNOWN:
-                    return Outcome.UNDEFINED
-                verdict = scope.value(self.statement) if defined else Truth.UNKNOWN
+                verdict = scope.value(self.statement)
+                conditions = self.conditions if verdict is Truth.FALSE else self.unseen
+                defined = min(map(scope.value, conditions), default=Truth.TRUE)
             except (Undefined, InputError):
                 return Outcome.UNDEFINED
             except (NoValue, Exhausted):
                 return Outcome.UNKNOWN
+        if defined < Truth.LIKELY:
+            return Outcome.UNKNOWN if defined is Truth.UNKNOWN else Outcome.UNDEFINED
         if verdict is Truth.FALSE:
             return Outcome.FAILS if met is Truth.TRUE else Outcome.SUSPECT
         return Outcome.HOLDS if verdict >= Truth.LIKELY else Outcome.UNKNOWN

@@ -114,6 +114,8 @@ def _changes(node: Term, parent: Term | None, symbols: list[Term]) -> Changes:
     binding = parent is not None and node in parent.args[: BINDERS.get(around, 0)]
     if node.sort is BOOL or isinstance(node.sort, Function) or binding:
         return
+    if node.op == "number" and _is_index(node, parent):
+        yield from ((Kind.INDEX, other) for other in symbols if other.sort in INTEGERS)
     if node.op == "number":
         yield from ((Kind.NUMBER, new) for new in _other_numbers(node, _is_index(node, parent)))
     elif _is_index(node, parent) and node.op != "infinity":
@@ -148,7 +150,7 @@ def _value_changes(node: Term, around: str) -> Changes:
         if around != "pow":
             yield Kind.EXPONENT, node**2
     elif isinstance(node.sort, Matrix) and node.op not in ("identity", "zeros", "neg", "mul"):
-        if "transpose" not in (node.op, around):
+        if "transpose" not in (node.op, around) and around != "entry":
             yield Kind.TRANSPOSE, node.T
         if node.sort.rows is node.sort.columns and "inverse" not in (node.op, around):
             yield Kind.INVERSE, node.inv

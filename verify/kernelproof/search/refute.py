@@ -13,13 +13,16 @@ from kernelproof.core.instances import Formula, Instance, Table
 from kernelproof.core.numbers import NoValue
 from kernelproof.core.scope import PRECISION, Exhausted, Settings
 from kernelproof.core.sorts import SIZE
+from kernelproof.core.terms import Term
 from kernelproof.core.trials import Outcome, Trial
 from kernelproof.errors import InputError
+from kernelproof.search.goals import aims
 from kernelproof.search.sampling import Sampler
 from kernelproof.search.unknowns import Infeasible
 
 STEPS_PER_INSTANCE = 100_000  # a step takes a microsecond or two
 STEPS_PER_WANTED = 4_000
+FEW, PATIENCE = 4, 100  # until there are a few instances, spend as if this many were wanted
 OVERHEAD = 40  # steps for a draw
 SHRINKING_STEPS = 60_000
 SIMPLEST = tuple(map(fmpq, ["0", "1", "-1", "2", "1/2", "-2", "3"]))
@@ -34,20 +37,26 @@ class Search:
         self.outcomes: Counter[Outcome] = Counter()
         self.held: set[str] = set()  # the distinct instances on which the claim held
         self.counterexample: Instance | None = None
-        self.steps = 0
+        self.aims = list(aims(self.trial.statement))
+        self.steps = self.steps_aiming = 0
 
     @property
     def evaluated(self) -> int:
         return self.outcomes[Outcome.HOLDS]
 
     def run(self, wanted: int) -> Instance | None:
-        """Goes on until the claim has failed, has held `wanted` times in all, or has had its share."""
+        """Goes on until the claim fails, has held `wanted` times in all, or has had its share."""
         while self.counterexample is None and self.evaluated < wanted:
             attempt = self.outcomes.total()
-            patience = 1 if self.evaluated else 4  # for the first instance
-            if self.steps > patience * wanted * STEPS_PER_WANTED or attempt > patience * wanted * 8:
+            share = wanted if self.evaluated >= min(wanted, FEW) else max(wanted, PATIENCE)
+            if self.steps > share * STEPS_PER_WANTED or attempt > share * 8:
                 break
-            outcome, instance = self._attempt(attempt)
+            aim = None
+            if self.aims and attempt % 3 == 2 and self.steps_aiming <= self.steps // 2:
+                aim = self.aims[attempt // 3 % len(self.aims)]
+            before = self.steps
+            outcome, instance = self._attempt(attempt, aim)
+            self.steps_aiming += 0 if aim is None else self.steps - before
             self.outcomes[outcome] += 1
             if outcome is Outcome.HOLDS:
                 self.held.add(_fingerprint(instance))
@@ -57,18 +66,24 @@ class Search:
                 break
         return self.counterexample
 
-    def _attempt(self, attempt: int, growth: int | None = None) -> tuple[Outcome, Instance]:
+    def _attempt(
+        self, attempt: int, aim: Term | None = None, growth: int | None = None
+    ) -> tuple[Outcome, Instance]:
         draw = self.sampler.draw(attempt, STEPS_PER_INSTANCE, growth)
         try:
             with ctx.workprec(PRECISION):
-                draw.complete()
+                draw.complete(aim, roughly=attempt > 8 and attempt % 2 == 1)
             outcome = self.trial.outcome(draw.settings)
         except (Infeasible, NoValue, Exhausted, InputError):
             outcome = Outcome.UNMET
         used = STEPS_PER_INSTANCE - max(int(draw.settings.steps), 0)
-        self.steps += OVERHEAD + used + 2 * draw.system.work
+        self.steps += OVERHEAD + used + draw.system.work
+        if outcome is Outcome.HOLDS and draw.style.growth and not draw.system.inexact:
+            self.sampler.good_plans.append(draw.plan)
         if outcome is not Outcome.FAILS:
             return outcome, draw
+        if draw.system.inexact:
+            return Outcome.SUSPECT, draw
         instance = draw.frozen()
         return outcome if self.trial.refutes(instance) else Outcome.UNKNOWN, instance
 

@@ -15,6 +15,7 @@ from kernelproof.core.plain import text
 from kernelproof.core.scope import PRECISION, Exhausted, Scope, Settings
 from kernelproof.core.sorts import BOOL, REAL, Matrix
 from kernelproof.core.terms import Term, ordered
+from kernelproof.core.trials import Outcome
 from kernelproof.errors import InputError
 from kernelproof.search.mutate import Kind, edits
 from kernelproof.search.refute import Search
@@ -63,7 +64,8 @@ def candidates(claim: Claim, extra: Sequence[Term] = ()) -> Iterator[Candidate]:
             continue
         search = Search(candidate.claim)
         instance = search.run(ENOUGH // 4) or (search.evaluated and search.run(ENOUGH)) or None
-        if instance is None and search.evaluated >= (ENOUGH if search.trial.symbols else 1):
+        enough = max(ENOUGH if search.trial.symbols else 1, search.outcomes[Outcome.UNDEFINED] // 2)
+        if instance is None and search.evaluated >= enough:
             yield candidate
         elif instance is not None and candidate.kind != HYPOTHESIS:
             screen.add(instance)

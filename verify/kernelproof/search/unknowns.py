@@ -15,6 +15,7 @@ from flint import arb, fmpq
 
 from kernelproof.core import numbers
 from kernelproof.core.numbers import NOUGHT, UNIT, Extended, Number
+from kernelproof.search import roots
 from kernelproof.search.styles import Style
 
 Form = dict[int, fmpq]  # from unknowns to coefficients, none of them zero; CONSTANT stands for 1
@@ -34,6 +35,9 @@ class Premature(Exception):
 class Inequality(NamedTuple):
     form: Form  # is positive, or at least zero
     strict: bool
+
+
+State = tuple[dict[int, Form], list[Inequality], list[Form]]
 
 
 class End(NamedTuple):
@@ -70,14 +74,22 @@ class Affine(Extended):
 
     def __add__(self, other: Number) -> Number:
         if type(other) is arb:
-            return self.concrete() + other
+            return (
+                self + self.system.approximation(other)
+                if self.system.rough
+                else self.concrete() + other
+            )
         if type(other) not in (Affine, fmpq):
             return NotImplemented
         return self.system.number(combined(self.form, self.system.form(other)))
 
     def __mul__(self, other: Number) -> Number:
         if type(other) is arb:
-            return self.concrete() * other
+            return (
+                self * self.system.approximation(other)
+                if self.system.rough
+                else self.concrete() * other
+            )
         if type(other) not in (Affine, fmpq):
             return NotImplemented
         system = self.system
@@ -113,6 +125,12 @@ class System:
         self.nonzero: list[Form] = []
         self.chosen: list[fmpq] = []
         self.work = 0
+        self.rough = False  # whether a ball may be replaced by its centre
+        self.inexact = False  # whether some number is only nearly right
+
+    def approximation(self, ball: arb) -> fmpq:
+        self.inexact = True
+        return roots.rounded(ball)
 
     def new(self, unknown: Unknown) -> Affine:
         self.unknowns.append(unknown)
@@ -138,15 +156,25 @@ class System:
                 total = combined(total, self.solved[key], coefficient)
         return total
 
+    def state(self) -> State:
+        return dict(self.solved), list(self.inequalities), list(self.nonzero)
+
+    def restore(self, state: State) -> None:
+        self.solved, self.inequalities, self.nonzero = (
+            dict(state[0]),
+            list(state[1]),
+            list(state[2]),
+        )
+
     @contextmanager
     def tentatively(self) -> Iterator[None]:
         """Undoes what the block did, if that raises or leaves the constraints unsatisfiable."""
-        saved = dict(self.solved), list(self.inequalities), list(self.nonzero)
+        saved = self.state()
         try:
             yield
             self._ends(CONSTANT)
         except Exception:
-            self.solved, self.inequalities, self.nonzero = saved
+            self.restore(saved)
             raise
 
     def require(self, relation: str, value: Number) -> None:
@@ -196,7 +224,7 @@ class System:
             value = self.pick(self.unknowns[key], lo, hi)
             if value not in banned:
                 break
-        self.solved[key] = {CONSTANT: value} if value else {}
+        self.solved[key] = self.form(value)
 
     def pick(self, unknown: Unknown, lo: End | None = None, hi: End | None = None) -> fmpq:
         if unknown.whole:
