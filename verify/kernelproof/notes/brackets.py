@@ -6,7 +6,8 @@ A bracket with no partner spoils the sides between it and the edge of its step, 
 
 from dataclasses import replace
 
-from kernelproof.notes.lexemes import MAX_NESTING, TOO_DEEP, Lexeme
+from kernelproof.notes.letters import Lexeme
+from kernelproof.notes.lexemes import MAX_NESTING, TOO_DEEP
 
 LAYOUT = frozenset({"ROW", "AMP", "GAP", "LABEL"})
 SCRIPTS = frozenset({"SUB", "SUP", "PRIME", "BANG"})

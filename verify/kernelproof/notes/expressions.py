@@ -9,9 +9,10 @@ from dataclasses import replace
 
 from kernelproof.notes import grammar, vocabulary
 from kernelproof.notes.brackets import LAYOUT, SCRIPTS, nest
-from kernelproof.notes.lexemes import MAX_NESTING, TOO_DEEP, Lexeme
-from kernelproof.notes.syntax import EMPTY, Kind, Node
 from kernelproof.notes.grammar import Unreadable
+from kernelproof.notes.letters import Lexeme
+from kernelproof.notes.lexemes import MAX_NESTING, TOO_DEEP
+from kernelproof.notes.syntax import EMPTY, Kind, Node
 from kernelproof.results import Span
 
 MAX_HEIGHT = 100  # of a tree, so that it can be walked recursively

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from kernelproof.notes.brackets import LAYOUT
 from kernelproof.notes.document import Formula
 from kernelproof.notes.layout import statements
-from kernelproof.notes.lexemes import Lexeme, lex
+from kernelproof.notes.letters import Lexeme
+from kernelproof.notes.lexemes import lex
 from kernelproof.notes.macros import Macros
 from kernelproof.notes.tokens import Stream, Token, tokenize, without_unicode
 from kernelproof.results import Span

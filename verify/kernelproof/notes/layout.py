@@ -5,15 +5,16 @@ continues a chain, qualifies a statement, or is a statement of its own. Where it
 something belongs to a side, the side is left unread: cut short, it could be refuted.
 """
 
-from dataclasses import dataclass, field, replace
 import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 
 from kernelproof.notes import vocabulary
 from kernelproof.notes.brackets import LAYOUT, OPERANDS, SCRIPTS, nest
 from kernelproof.notes.expressions import expression, phrase, sign, split
-from kernelproof.notes.lexemes import Lexeme
-from kernelproof.notes.syntax import EMPTY, Kind, Node, Statement
 from kernelproof.notes.grammar import join
+from kernelproof.notes.letters import Lexeme
+from kernelproof.notes.syntax import EMPTY, Kind, Node, Statement
 
 _LOOKAHEAD = 500
 _INFIX = {"ADD", "MUL", "SIGN"}
@@ -70,11 +71,19 @@ def _unwrapped(lexemes: list[Lexeme]) -> list[Lexeme]:
         around = found[-1:] + lexemes[at + 1 : at + 2]
         alone = all(part.type in _WORDS | LAYOUT | _PUNCTUATION for part in around)
         layout = lexeme.type == "CASES" or (lexeme.type == "MATRIX" and lexeme.text == "array")
-        if layout and alone and _has_sign(lexeme.parts[0]):
+        if layout and alone and _has_sign(_first_cell(lexeme)):
             found += lexeme.parts[0]
         else:
             found.append(lexeme)
     return found
+
+
+def _first_cell(table: Lexeme) -> list[Lexeme]:
+    """With what follows its `&`, which in a table of equations is the sign."""
+    row = list(itertools.dropwhile(lambda part: part.type in LAYOUT, table.parts[0]))
+    cells = split(row, lambda part: part.type in {"AMP", *_WORDS})
+    starts = [cell[0] for cell in cells[1:3] if cell]
+    return row if table.type == "MATRIX" else cells[0] + starts
 
 
 def _has_sign(lexemes: list[Lexeme]) -> bool:
@@ -137,7 +146,7 @@ def _clauses(line: list[Lexeme], labels: list[str]) -> list[_Clause]:
         lexeme = rest.pop()
         current = clauses[-1].lexemes
         hungry = bool(current) and not cut and _wants_more(current)
-        after = next((part for part in reversed(rest) if part.type not in LAYOUT), None)
+        after = next((part for part in _ahead(rest) if part.type not in LAYOUT), None)
         if lexeme.type in ("GAP", "AMP"):
             if current and not hungry and after and (cut or after.type not in _INFIX):
                 cut = cut if cut and cut.type in _PUNCTUATION else lexeme
@@ -195,9 +204,13 @@ def _wants_more(lexemes: list[Lexeme]) -> bool:
     return last.type in _INFIX | {"BIG", "FUNCTION", "INT", "COMMA"}
 
 
+def _ahead(rest: list[Lexeme]) -> Iterator[Lexeme]:
+    return itertools.islice(reversed(rest), _LOOKAHEAD)
+
+
 def _sign_ahead(first: Lexeme, rest: list[Lexeme]) -> bool:
     """Whether a relation follows, before the next words or wide gap."""
-    ahead = itertools.chain([first], itertools.islice(reversed(rest), _LOOKAHEAD))
+    ahead = itertools.chain([first], _ahead(rest))
     ends = (part for part in ahead if part.type in ("SIGN", *_WORDS) or part.text == "wide")
     return next(ends, first).type == "SIGN"
 

@@ -5,11 +5,11 @@ Nothing fails: what is not understood becomes an ERROR, so that the rest can sti
 """
 
 import re
-from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from kernelproof.notes import vocabulary as v
-from kernelproof.notes.tokens import Stream, Token, words
+from kernelproof.notes.letters import Lexeme, Speller, is_digit
+from kernelproof.notes.tokens import Token, words
 
 MAX_NESTING = 40
 TOO_DEEP = f"it is nested more than {MAX_NESTING} deep"
@@ -27,35 +27,26 @@ _SIMPLE = {
     **{f"\\{text}": ("FUNCTION", name) for text, name in v.FUNCTION_NAMES.items() if text != "vec"},
     **dict.fromkeys(v.DOTS, ("DOTS", "")),
     **dict.fromkeys(("'", r"\prime"), ("PRIME", "")),
-    r"\int": ("INT", ""), "!": ("BANG", ""), "&": ("AMP", ""),
-    ",": ("COMMA", ","), ";": ("SEMI", ";"), ".": ("STOP", "."),
+    r"\int": ("INT", ""),
+    "!": ("BANG", ""),
+    "&": ("AMP", ""),
+    ",": ("COMMA", ","),
+    ";": ("SEMI", ";"),
+    ".": ("STOP", "."),
 }
-_WORD = re.compile(r"[A-Za-z][a-z]{3,}(?:[A-Z][a-z]+)*")
-_ENDS_IN_FUNCTION = re.compile(r"([A-Za-z])(log|exp|ln|sin|cos)")
 # Undefined macros that everyone reads as bold letters: `\bx`, `\bfX`, `\bbeta`.
 _BOLD = re.compile(rf"\\b[fm]?([A-Za-z]|{'|'.join(n[1:] for n in v.SYMBOLS if n[1:].isalpha())})")
 _DEFINING = {"def", "def.", "df", "Delta", "triangle", "defn", "Def"}
-
-
-@dataclass(slots=True)
-class Lexeme:
-    type: str
-    text: str
-    start: int
-    end: int
-    style: str = ""  # a symbol's font, or which way a bar faces
-    parts: list[list["Lexeme"]] = field(default_factory=list)  # arguments, or a group's content
 
 
 def lex(tokens: list[Token]) -> list[Lexeme]:
     return _Lexer(tokens, "", 0).run()
 
 
-class _Lexer:
+class _Lexer(Speller):
     def __init__(self, tokens: list[Token], style: str, depth: int) -> None:
-        self.stream, self.style, self.depth = Stream(tokens), style, depth
-        self.found: list[Lexeme] = []
-        self.start = 0
+        super().__init__(tokens, style)
+        self.depth = depth
 
     def run(self) -> list[Lexeme]:
         for token in self.stream:
@@ -66,14 +57,6 @@ class _Lexer:
                 return [Lexeme(kind, "", start, self.stream.end, "", parts)]
             self.read(token)
         return self.found
-
-    def add(self, type: str, text: str = "", *parts: list[Lexeme], style: str = "") -> None:
-        end = max(self.start, self.stream.end)
-        self.found.append(Lexeme(type, text, self.start, end, style, list(parts)))
-
-    def last(self, type: str, *texts: str) -> bool:
-        found = self.found
-        return bool(found) and found[-1].type == type and (not texts or found[-1].text in texts)
 
     def inner(self, tokens: list[Token], style: str = "") -> list[Lexeme]:
         if self.depth >= MAX_NESTING:
@@ -108,7 +91,7 @@ class _Lexer:
         self.start = token.start
         if text.isascii() and text.isalpha():
             self.letters(token)
-        elif _digit(text) or (text == "." and stream.touches() and _digit(stream.peek())):
+        elif is_digit(text) or (text == "." and stream.touches() and is_digit(stream.peek())):
             self.number(text)
         elif text in _SIMPLE:
             self.simple(token)
@@ -202,56 +185,6 @@ class _Lexer:
             styled = type == "SYMBOL" and self.style != "roman"
             self.add(type, name, style=self.style if styled else "")
 
-    def number(self, text: str) -> None:
-        stream = self.stream
-        while stream.touches() and (_digit(stream.peek()) or stream.peek() == "."):
-            token = next(stream)
-            if token.text == "." and (
-                "." in text or not (stream.touches() and _digit(stream.peek()))
-            ):
-                stream.push([token])
-                stream.end = token.start
-                break
-            text += token.text
-        if self.last("NUMBER") or (self.last("COMMA") and re.fullmatch(r"0\d+", text)):
-            self.add("ERROR", "these digits may belong to the number before them")
-        elif self.style in ("bold", "bb") and text in ("0", "1"):
-            self.add("SYMBOL", text, style=self.style)
-        else:
-            self.add("NUMBER", "0" + text if text[0] == "." else text)
-
-    def letters(self, first: Token) -> None:
-        """A run of letters is a product, unless it spells a name."""
-        run = [first]
-        while (
-            self.stream.touches() and self.stream.peek().isascii() and self.stream.peek().isalpha()
-        ):
-            run.append(next(self.stream))
-        word = "".join(token.text for token in run)
-        if len(run) > 1 and _ENDS_IN_FUNCTION.fullmatch(word):
-            self.found.append(Lexeme("SYMBOL", word[0], first.start, first.end, self.style))
-            self.start, word = run[1].start, word[1:]
-        known = word in v.NAMES or word in v.FUNCTION_NAMES or word in v.BIG_OPERATORS
-        if word in v.LINKING_WORDS and (len(word) > 2 or word in ("if", "or")):
-            self.add("WORDS", word)
-        elif known or _WORD.fullmatch(word):
-            self.name(word, "roman")
-        else:
-            self.found += [Lexeme("SYMBOL", t.text, t.start, t.end, self.style) for t in run]
-
-    def name(self, word: str, style: str) -> None:
-        if word in ("max", "min") and self.last("SYMBOL", "arg"):
-            self.start, word = self.found.pop().start, "arg" + word
-        if word in v.BIG_OPERATORS:
-            self.add("BIG", v.BIG_OPERATORS[word])
-        elif word in v.FUNCTION_NAMES:
-            self.add("FUNCTION", v.FUNCTION_NAMES[word])
-        elif re.fullmatch("d[r-z]", word):
-            self.add("SYMBOL", "d", style="roman")
-            self.add("SYMBOL", word[1])
-        else:
-            self.add("SYMBOL", word, style="" if word == "e" else style)
-
     def font(self, font: str, tokens: list[Token]) -> None:
         phrase = words(tokens)
         plain = all(t.text.isalnum() or t.text in v.SPACES or t.text in "{}." for t in tokens)
@@ -272,18 +205,6 @@ class _Lexer:
             if self.found and tokens and self.found[-1].start == tokens[0].start:
                 self.found[-1].start, self.found[-1].end = self.start, self.stream.end
 
-    def phrase(self, phrase: str, spaced: bool) -> None:
-        phrase = re.sub(r"^arg (max|min)$", r"arg\1", phrase)
-        applied = self.stream.peek() in ("(", "[", r"\left", "_", "^")
-        if not phrase:
-            self.gap(r"\;")
-        elif phrase.lower() in v.LINKING_WORDS or not re.fullmatch(
-            r"[^\W\d][\w-]*|const\.", phrase
-        ) or (spaced and not applied and len(phrase) > 1 and phrase not in v.FUNCTION_NAMES):
-            self.add("WORDS", phrase)
-        else:
-            self.name(phrase.rstrip("."), "bold" if self.style == "bold" else "roman")
-
     def script(self, type: str) -> None:
         braced = self.stream.peek() == "{"
         content = self.inner(tokens := self.unit())
@@ -293,38 +214,17 @@ class _Lexer:
             self.found += content
         elif content:
             self.add(type, "", content)
-        one_digit = not braced and _digit(words(tokens))
-        if one_digit and self.stream.touches() and _digit(self.stream.peek()):
+        one_digit = not braced and is_digit(words(tokens))
+        if one_digit and self.stream.touches() and is_digit(self.stream.peek()):
             self.add("ERROR", "only the first digit is in the script: braces are missing")
 
     def braces(self, content: list[Lexeme]) -> None:
-        depth = 0
-        for part in content[1:] if self.stream.peek() == "^" else []:
-            depth += (part.type == "OPEN") - (part.type == "CLOSE")
-            if part.type == "ADD" and depth == (content[0].type == "OPEN") * -1:
-                if not any(other.type == "BAR" for other in content):
-                    self.add("ERROR", "the power is of a sum in braces, which print nothing")
-                break
+        """Braces print nothing, so `{a+b}^2` shows one thing and may mean another."""
+        if self.stream.peek() == "^" and not any(part.type == "BAR" for part in content):
+            depths = accumulate((part.type == "OPEN") - (part.type == "CLOSE") for part in content)
+            if any(p.type == "ADD" and not depth for p, depth in zip(content, depths, strict=True)):
+                self.add("ERROR", "the power is of a sum that has no brackets")
         self.found += content
-
-    def gap(self, text: str) -> None:
-        """Spaces separate things once they add up to half a quad."""
-        width = 0
-        while True:
-            width += v.SPACES[text]
-            if text == r"\hspace":
-                self.stream.skip("*")
-                self.stream.argument()
-            elif text in (r"\hskip", r"\kern"):
-                while self.stream.peek() in list("-.0123456789"):
-                    next(self.stream)
-                self.stream.argument()  # the two letters of the unit
-                self.stream.argument()
-            if self.stream.peek() not in v.SPACES:
-                break
-            text = next(self.stream).text
-        if width >= 10:
-            self.add("GAP", "wide" if width >= 18 else "")
 
     def sized(self, size: str) -> None:
         stream = self.stream
@@ -361,15 +261,9 @@ class _Lexer:
         if len(base) == 1 and base[0].type in ("SIGN", "LINK"):
             defines = base[0].text == "=" and words(above) in _DEFINING
             self.add(base[0].type, ":=" if defines else base[0].text, self.note(above))
-        elif (
-            (base
-            and base[0].type in ("BIG", "INT", "SYMBOL")
-            and script == "SUB")
-            or (base and base[0].type in ("BIG", "INT"))
-        ):
+        elif base and (base[0].type in ("BIG", "INT") or base[0].text in ("E", "arg")):
             self.found += base
-            if base[0].type != "SYMBOL" or base[0].text in ("E", "arg"):
-                self.add(script, "", self.inner(above))
+            self.add(script, "", self.inner(above))
         elif script == "SUB" or not words(above):
             self.braces(base)
         else:
@@ -399,7 +293,3 @@ class _Lexer:
             self.found += content
         else:
             self.add("ERROR", f"the environment {name} is not known")
-
-
-def _digit(text: str) -> bool:
-    return len(text) == 1 and "0" <= text <= "9"

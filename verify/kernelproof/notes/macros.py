@@ -50,13 +50,21 @@ class Macros:
     def expand(self, tokens: Iterable[Token]) -> Iterator[Token]:
         stream = Stream(tokens)
         call, limit = Token("", 0, 0), 0
+        made: list[Token] = []  # by the call in hand, held back in case it never ends
         for token in stream:
+            if token.start >= call.end:
+                yield from made
+                made.clear()
             if token.text in DEFINERS:
                 self._define(token.text, stream)
                 continue
             name = _name(token, stream)
             if name not in self._known:
-                yield token._replace(text=token.text.rstrip("\0")) if "\0" in name else token
+                plain = token._replace(text=name.rstrip("\0")) if "\0" in name else token
+                if token.start < call.end:
+                    made.append(plain)
+                else:
+                    yield plain
                 continue
             if token.start >= call.end:
                 call, limit = token._replace(text=name), self._spent + MAX_CALL
@@ -70,7 +78,8 @@ class Macros:
                 continue
             self._known[call.text] = Macro([call._replace(text=RUNAWAY)])
             stream.pending[:] = [later for later in stream.pending if later.start >= call.end]
-            yield call._replace(text=RUNAWAY)
+            made = [call._replace(text=RUNAWAY)]
+        yield from made
 
     def _call(self, token: Token, name: str, stream: Stream) -> list[Token]:
         macro = self._known[name]

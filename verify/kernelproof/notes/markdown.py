@@ -10,6 +10,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cache
+from itertools import accumulate
 from typing import Literal, NamedTuple
 
 from markdown_it import MarkdownIt
@@ -44,6 +45,7 @@ _PROSE_DIRECTIVE = re.compile(
     r"|sidebar|dropdown|toggle|exercise|solution|proof|theorem|definition|card|tab-\w+|div)\}"
 )
 _MAX_DIRECTIVE_DEPTH = 8
+_MAX_DEFINITION = 2000  # characters of a macro that is defined outside any formula
 
 
 class _Found(NamedTuple):
@@ -96,7 +98,7 @@ class _Reader:
                 start, end = starts[token.map[0]], starts[token.map[1]]
                 items = found[bisect_right(places, start - 1) : bisect_right(places, end - 1)]
                 prose = _plain(token).split(_MARK)
-                if len(prose) != len(items) + 1:  # a table row, HTML, or a formula in a link
+                if not token.children or len(prose) != len(items) + 1:  # a table, HTML or a link
                     prose = _without_tags(text[start:end]).split(_MARK)
                 level = int(opener.tag[1]) if opener.type == "heading_open" else 0
                 item = at > 1 and tokens[at - 2].type == "list_item_open"
@@ -128,6 +130,8 @@ class _Reader:
                     blanked = []
                 elif _PROSE_DIRECTIVE.match(info):
                     blanked, again = [*range(first, body), *range(closing, last)], True
+                elif token.type == "front_matter":  # `header-includes` may define macros
+                    list(self.macros.expand(tokenize(token.content, 0, len(token.content))))
                 if token.type == "code_block" or not blanked:
                     code.append(Span(starts[first], starts[last]))
                     continue
@@ -162,7 +166,10 @@ class _Reader:
     def delimited(self, match: re.Match[str]) -> _Found | None:
         text, opener, (start, inside) = self.text, match[0], match.span()
         if match["definition"]:
-            end = self.find("\n", inside) % (len(text) + 1)
+            lines = text[start : start + _MAX_DEFINITION].split("\n")
+            depths = accumulate(line.count("{") - line.count("}") for line in lines)
+            count = next((at for at, depth in enumerate(depths, 1) if depth <= 0), 1)
+            end = start + len("\n".join(lines[:count]))
             return _Found(start, end, Span(start, end), "inline")
         if opener == "$":
             body = _INLINE.match(text, inside)
@@ -280,7 +287,7 @@ def _plain(token: Token) -> str:
         "\n" if child.type.endswith("break") else child.content if child.type == "text" else ""
         for child in token.children or []
     ]
-    return "".join(parts).replace(_FILL, "") if token.children else _MARK * 10**3
+    return "".join(parts).replace(_FILL, "")
 
 
 def _without_tags(text: str) -> str:
