@@ -26,3 +26,10 @@ report: .venv/installed
 benchmark: .venv/installed
 	$(BIN)/pip install --quiet --editable '.[peers]'
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benchmarks $(ROWS)
+
+# The peers have faults, so exit status 1 is expected.
+.PHONY: audit
+audit: .venv/installed
+	$(BIN)/pip install --quiet --editable '.[peers]'
+	$(BIN)/kernelproof audit kernelproof scipy csaps r sklearn sklearnex --no-save --time-limit 60 \
+		--json reports/audit.json --html reports/audit.html --markdown reports/audit.md || [ $$? = 1 ]

@@ -11,7 +11,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from kernelproof.audit import adapters, baseline, checks, judges, mistakes
+from msgspec import structs
+
+from kernelproof.audit import adapters, baseline, checks, duality, judges, mistakes
 from kernelproof.audit.checks import Check
 from kernelproof.audit.figures import figures
 from kernelproof.audit.judges import Judge, Verdict
@@ -161,6 +163,7 @@ class Auditor:
         judge, case = verdict.witness
         if not self._runner.broke_on(case):
             steps = _SHRINK_STEPS[rank] if rank < len(_SHRINK_STEPS) else _LATER_SHRINK_STEPS
+            steps = steps if case.problem.n <= 300 else min(steps, 4)
             case = shrink(case, self._fails_alike(judge, verdict), steps)
         stem = re.sub(r"[^\w.-]+", "-", f"{self.solver.name[-80:]}.{check.kind}.{check.name}")
         path = Path(self.options.failures, f"{stem}.json")
@@ -229,7 +232,7 @@ def run(
     )
     if save_baseline:
         baseline.save(report, Path(save_baseline))
-    return baseline.compare(report, before) if before else report
+    return _with_hints(baseline.compare(report, before) if before else report, chosen)
 
 
 def _distinct(solvers: list[Solver]) -> list[Solver]:
@@ -254,6 +257,16 @@ def _without_repeated_skips(results: Iterable[Result]) -> tuple[Result, ...]:
             (result.solver, result.problem, result.reason) if skipped else result.id, result
         )
     return tuple(kept.values())
+
+
+def _with_hints(report: Report, solvers: list[Solver]) -> Report:
+    """What a user's solver could offer besides f is a remark, not a result."""
+    results = tuple(result for result in report.results if result.reason != duality.NOT_OFFERED)
+    hints = [duality.NOT_OFFERED] * (len(results) < len(report.results))
+    silent = {solver.name for solver in solvers if not (solver.kinds or solver.gcv)}
+    if any(r.solver in silent and r.id.endswith("smoothing-spline/generated") for r in results):
+        hints.append("If the spline can choose λ by GCV, pass --gcv to have that judged too.")
+    return structs.replace(report, results=results, remarks=(*report.remarks, *hints))
 
 
 def _outgrown(done: list[tuple[Check, Result]], options: Options) -> tuple[str, ...]:

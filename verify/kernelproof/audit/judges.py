@@ -84,7 +84,7 @@ def compare(problem: Problem, points: Floats, values: Floats, required: float) -
     attainable = digits_of(sensitivity(problem, points, required))
     reason = f"f is off by {error:.1e} of its size."
     if attainable < required:
-        reason += f" The problem's conditioning allows {attainable:g} digits."
+        reason += f" Conditioning lowers the requirement to {attainable:g} digits."
     return Verdict.of(digits_of(error), min(required, attainable), reason)
 
 
@@ -110,9 +110,9 @@ def sensitivity(problem: Problem, points: Floats, required: float) -> float:
     worst = _ROUNDINGS * moved(oracles.solve(problem.replace(x=rounded(problem.x), y=y)))
     if problem.is_svm:
         slack = 10**-required / 3 * (1.0 if problem.classifies else problem.y.std())
-        for _ in range(4 if problem.n <= 300 else 1):
-            nudge = slack * random.choice([-1, 1], problem.n)
-            worst = max(worst, 2 * moved(svm.solve(problem, nudge)))
+        patterns = [np.ones(problem.n), *random.choice([-1, 1], (8, problem.n))]
+        for signs in patterns[: 9 if problem.n <= 100 else 2]:
+            worst = max(worst, 3 * moved(svm.solve(problem, slack * signs)))
     return worst
 
 

@@ -104,24 +104,23 @@ def _variants(problem: Problem) -> Iterator[tuple[str, Problem]]:
 def _best_factor(
     problem: Problem, name: str, points: Floats, values: Floats
 ) -> tuple[float, Floats]:
-    """Gauss–Newton on the logarithm of one parameter, given up once it stops gaining."""
+    """Secant steps on the logarithm of one parameter, until they stop gaining."""
 
-    def at(t: float) -> Floats:
-        return _solved(
-            problem.replace(**{name: getattr(problem, name) * math.exp(t)}), points, values
-        )
+    def at(t: float) -> tuple[float, float, Floats]:
+        scaled = problem.replace(**{name: getattr(problem, name) * math.exp(t)})
+        fitted = _solved(scaled, points, values)
+        return float(np.nan_to_num(np.linalg.norm(values - fitted), nan=np.inf)), t, fitted
 
-    t, here = 0.0, at(0.0)
-    for _ in range(12):
-        slope = (at(t + 1e-5) - here) / 1e-5
-        if not slope @ slope > 0:
+    best, other, idle = at(0.0), at(0.1), 0
+    for _ in range(20):
+        idle = 0 if other[0] < 0.98 * best[0] else idle + 1
+        best, other = sorted([best, other], key=lambda trial: trial[0])
+        chord = other[2] - best[2]
+        if idle > 2 or not chord @ chord > 0:
             break
-        step = float(np.clip((values - here) @ slope / (slope @ slope), -2, 2))
-        there = at(t + step)
-        if not np.linalg.norm(values - there) < 0.98 * np.linalg.norm(values - here):
-            break
-        t, here = t + step, there
-    return math.exp(t), here
+        step = (other[1] - best[1]) * ((values - best[2]) @ chord) / (chord @ chord)
+        other = at(best[1] + float(np.clip(step, -2, 2)))
+    return math.exp(best[1]), best[2]
 
 
 def _named(factor: float, problem: Problem) -> str:

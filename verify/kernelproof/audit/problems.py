@@ -30,7 +30,7 @@ KINDS = ("smoothing-spline", "kernel-ridge", "svc", "svr", "spline-logistic", "k
 KERNELS = {"rbf": ("gamma",), "linear": (), "poly": ("gamma", "degree", "coef0")}
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)  # not frozen: a solver gets a copy, and may write `problem.y -= mean`
 class Problem:
     """One fit. `x` has shape (n,) for a spline and (n, p) otherwise; classes are y = ±1."""
 

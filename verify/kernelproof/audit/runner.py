@@ -1,5 +1,8 @@
 """Put cases to one solver in its worker, and tell a failure from a fair refusal."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 
 from kernelproof.audit import inputs, solvers
@@ -10,7 +13,7 @@ from kernelproof.results import Status
 from kernelproof.workers import Failure, Worker
 
 _LOAD_SECONDS = 120.0
-_FIRST_FIT = 6  # times the usual limit, for a solver that compiles itself on first use
+_FIRST_FIT = 4  # times the usual limit, for a solver that compiles itself on first use
 _PATIENCE = 3  # time-outs in a row before the solver is given up
 _SLIPS = (
     "AttributeError",
@@ -58,7 +61,8 @@ class Runner:
             raise NoAnswer(Status.FAILED, f"{label}: {message}.")
         if not case.ordinary or self._out_of_scope(case.problem, message):
             raise NoAnswer(Status.REFUSED, message)
-        raise NoAnswer(Status.FAILED, f"An error on an ordinary input: {message}")
+        where = _raised_at(answer.traceback)
+        raise NoAnswer(Status.FAILED, f"An error on an ordinary input: {message}{where}")
 
     def _ask(self, case: Case) -> Answer | Failure:
         if case not in self._known:
@@ -87,3 +91,12 @@ class Runner:
             return False
         lacks_kernel = not problem.is_spline and problem.kernel not in accepted
         return lacks_kernel or message.startswith("NotImplementedError")
+
+
+def _raised_at(traceback: str) -> str:
+    """The innermost frame that belongs neither to us nor to an installed library."""
+    for file, line in reversed(re.findall(r'File "(.*)", line (\d+)', traceback)):
+        path = Path(file)
+        if "site-packages" not in path.parts and not path.is_relative_to(Path(__file__).parents[1]):
+            return f" ({path.name}, line {line})"
+    return ""

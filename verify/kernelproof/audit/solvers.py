@@ -156,6 +156,7 @@ def _from_file(path: Path, function: str) -> Fit:
     while (root / "__init__.py").is_file() and root != root.parent:
         root = root.parent
     sys.path[:0] = [str(root), os.getcwd()]
+    sys.path.append(str(path.parent))
     if root != path.parent:
         return from_module(".".join(path.with_suffix("").relative_to(root).parts), function)
     name = f"audited_{path.stem}" if path.stem in sys.modules else path.stem

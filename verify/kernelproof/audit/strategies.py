@@ -54,21 +54,21 @@ def problems(
     if unsorted:
         problem = problem.rows(np.array(draw(st.permutations(range(n)))))
     assume(not problem.fault() and (peculiar or not problem.peculiarity()))
-    assume(kind != "svr" or problem.weighted().y.std() >= 1)  # tolerances are often absolute
+    assume(problem.classifies or problem.weighted().y.std() >= 1)  # something to fit, at unit scale
     return problem
 
 
 def examples(kind: str, count: int) -> list[Problem]:
-    """The first `count` problems of a kind, from a fixed seed.
+    """About `count` problems of a kind, from a fixed seed.
 
     Call this in a fresh worker. Hypothesis mixes in constants from whichever local modules are
     loaded, so only there are the examples the same on every run.
     """
-    found: list[Problem] = []
+    found: dict[object, Problem] = {}
 
     @seed(0)
     @settings(
-        max_examples=count,
+        max_examples=5 * count,  # most are small variations of the one before, and are passed over
         database=None,
         deadline=None,
         phases=[Phase.generate],
@@ -76,9 +76,11 @@ def examples(kind: str, count: int) -> list[Problem]:
     )
     @given(problems(kind))
     def collect(problem: Problem) -> None:
-        found.append(problem)
+        found.setdefault(
+            (problem.x.shape, problem.kernel, problem.peculiarity(), *problem.x.flat[:1]), problem
+        )
 
     with tempfile.TemporaryDirectory() as home:  # or it leaves a cache in the user's folder
         set_hypothesis_home_dir(home)
         collect()
-    return found
+    return list(found.values())[:count]

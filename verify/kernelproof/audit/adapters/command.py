@@ -24,8 +24,9 @@ def _run(words: list[str], problem: Problem, points: Floats) -> Solution:
     done = subprocess.run(
         words, input=request + "\n", capture_output=True, encoding="utf-8", errors="replace"
     )
-    if done.returncode < 0:  # killed by a signal: a crash, so the worker ends by the same one
-        os.kill(os.getpid(), -done.returncode)
+    # Death by a signal, which a shell reports from 128 on, is a crash: the worker ends alike.
+    if done.returncode < 0 or 128 < done.returncode < 160:
+        os.kill(os.getpid(), abs(done.returncode) % 128)
         os._exit(1)
     reply = _last_object(done.stdout)
     if reply.get("error"):

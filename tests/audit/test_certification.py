@@ -1,0 +1,76 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import kernel_ridge, svm
+from sklearn.datasets import load_iris
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import kernelproof_solvers as ours
+from kernelproof.audit import certification, certify, inputs
+from kernelproof.errors import InputError
+
+CLASSES, CURVE = inputs.sample("svc", 50), inputs.sample("svr", 50)
+LINE, ODDS = inputs.sample("smoothing-spline", 50), inputs.sample("spline-logistic", 50)
+
+
+@pytest.mark.parametrize(
+    ("model", "data", "digits"),
+    [
+        (svm.SVC(class_weight="balanced"), CLASSES, 2.5),
+        (svm.SVR(kernel="poly", degree=2, coef0=1), CURVE, 2.5),
+        (kernel_ridge.KernelRidge(kernel="polynomial"), CURVE, 10),
+        (ours.SVC(lam=0.1, class_weight="balanced"), CLASSES, 6),
+        (ours.SVC(C=np.inf, gamma=5), CLASSES, 6),
+        (ours.SVR(), CURVE, 6),
+        (ours.KernelRidge(lam=None), CURVE, 10),
+        (ours.KernelLogistic(), CLASSES, 10),
+        (ours.SmoothingSpline(df=5), LINE, 10),
+        (ours.SplineLogistic(lam=1e-3), ODDS, 10),
+    ],
+    ids=repr,
+)
+def test_a_model_passes_on_its_own_data_alone(model, data, digits):
+    y = np.where(data.y > 0, "yes", "no") if data.classifies else data.y
+    weights = inputs.weights(50)
+    model.fit(data.x, y, sample_weight=weights)
+    found = certify(model, data.x, y, weights)
+    assert found
+    assert found.digits >= digits
+    assert not certify(model, 1.1 * data.x, y, weights)
+
+
+@pytest.mark.parametrize("model", [svm.SVC(), ours.SVC(), ours.SVC(multiclass="ovr")], ids=repr)
+def test_several_classes_behind_a_pipeline_and_a_search(model):
+    X, y = load_iris(return_X_y=True, as_frame=True)
+    X, y = X[::3], y[::3]
+    search = GridSearchCV(make_pipeline(StandardScaler(), model), {"svc__C": [2]}, cv=2).fit(X, y)
+    assert certify(search, X, y)
+    search.best_estimator_[-1].intercept_[2] += 0.1
+    assert not certify(search, X, y)
+
+
+def test_the_gap_alone_vouches_for_a_large_svm(monkeypatch):
+    monkeypatch.setattr(certification, "_SVM_ORACLE_ROWS", 10)
+    X = pd.DataFrame(CLASSES.x, columns=["a", "b"])
+    loose, tight = (certify(svm.SVC(tol=t).fit(X, CLASSES.y), X, CLASSES.y) for t in (0.5, 1e-6))
+    assert (loose.passed, tight.passed, tight.error) == (False, True, None)
+    assert tight.gap < 1e-6 < 1e-3 < loose.gap
+    assert str(loose).startswith("Failed")
+
+
+@pytest.mark.parametrize(
+    ("model", "cause"),
+    [
+        (Ridge(), "cannot certify a Ridge"),
+        (svm.SVR(), "not fitted"),
+        (svm.SVR(kernel="sigmoid").fit(CURVE.x, CURVE.y), "kernel must be one of"),
+        (svm.SVR().fit(CURVE.x[:, :1], CURVE.y), "features"),
+    ],
+)
+def test_what_cannot_be_certified_says_why(model, cause):
+    with pytest.raises(ValueError, match=cause) as raised:
+        certify(model, CURVE.x, CURVE.y)
+    assert cause == "features" or raised.type is InputError
