@@ -24,7 +24,7 @@ from kernelproof.core.build import (
     table,
     total,
 )
-from kernelproof.core.terms import ONE, Like, Term, substitute
+from kernelproof.core.terms import ONE, Term, substitute
 from kernelproof.theory import derive
 from kernelproof.theory.page import BASES, Page, Sheet, chain, column
 
@@ -181,40 +181,56 @@ def _cubic() -> Callable[..., Term]:
     return define("s_{#2}(#1)", substitute(cubic, dict(zip(given, data, strict=True))), x, j)
 
 
+_bend = (f[j + 2] - f[j + 1]) / h[j + 1] - (f[j + 1] - f[j]) / h[j]
+_mix = (h[j] * gamma[j] + 2 * (h[j] + h[j + 1]) * gamma[j + 1] + h[j + 1] * gamma[j + 2]) / 6
+_by_knot = total(j, 1, m, gamma[j + 1] * _mix)
+
+
+def _natural_spline(sheet: Sheet) -> tuple[Term, Term]:
+    """The squared curvature on interval j, and its integral."""
+    sheet.scope = "Any number m + 2 of symbolic knots, from three, with gaps h."
+    cubic = _cubic()
+    sheet.let("SymPy finds the cubic with values f and curvatures γ at its ends.", cubic(x, j))
+    slopes = derivative(cubic(x, j), x, at=h[j]), derivative(cubic(x, j + 1), x, at=0)
+    sheet.assume(gaps_are_positive, eq(gamma[1], 0), eq(gamma[m + 2], 0))
+    sheet.assume(forall(j, 1, m, eq(*slopes)))
+    squared = curvature(cubic(x, j)) ** 2
+    piece = derive.integral(squared, x, [0, h[j]], "factor")
+    sheet.lemma(
+        "It integrates the squared curvature over one interval. Collect the terms knot by knot.",
+        eq(total(j, 1, m + 1, piece), _by_knot),
+    )
+    return squared, piece
+
+
+@page.claim("natural.interpolation", "B784", "A natural spline is fixed by its values at the knots")
+def interpolation(sheet: Sheet) -> Term:
+    sheet.say("One that vanishes at the knots is zero, so the square basis matrix is invertible.")
+    _, piece = _natural_spline(sheet)
+    sheet.assume(forall(j, 1, m + 2, eq(f[j], 0)))
+    sheet.lemma("The slopes agree, so each knot's term is zero.", eq(_by_knot, 0))
+    sheet.lemma(
+        "No interval's term is negative, so all are zero.",
+        forall(j, 1, m + 1, piece >= 0),
+        eq(total(j, 1, m + 1, piece), 0),
+        forall(j, 1, m + 1, eq(piece, 0)),
+    )
+    return forall(j, 1, m + 1, eq(_cubic()(x, j), 0))
+
+
 @page.claim("penalty.banded", "A476", "The penalty from two tridiagonal matrices")
 def banded(sheet: Sheet) -> Term:
-    sheet.scope = "Any number m + 2 of symbolic knots, from three."
-    cubic = _cubic()
-    sheet.let(
-        "SymPy finds the cubic with given values f and curvatures γ at its ends.", cubic(x, j)
-    )
-    sheet.let("The matrices, from the gaps h between the knots.", Q, R)
-
-    def slope(interval: Term, at: Like) -> Term:
-        return derivative(cubic(x, interval), x, at=at)
-
-    smooth = forall(j, 1, m, eq(slope(j, h[j]), slope(j + 1, 0)))
-    sheet.assume(gaps_are_positive, eq(gamma[1], 0), eq(gamma[m + 2], 0), smooth)
+    squared, _ = _natural_spline(sheet)
     values = named(r"\mathbf f", column(i, m + 2, f[i]))
     inner = named(r"\boldsymbol\gamma", column(i, m, gamma[i + 1]))
     sheet.let("The values at all the knots, and the curvatures at the inner ones.", values, inner)
-    bend = (f[j + 2] - f[j + 1]) / h[j + 1] - (f[j + 1] - f[j]) / h[j]
-    mix = (h[j] * gamma[j] + 2 * (h[j] + h[j + 1]) * gamma[j + 1] + h[j + 1] * gamma[j + 2]) / 6
+    sheet.let("The two matrices.", Q, R)
     sheet.lemma(
         "Each row involves three neighbours.",
-        forall(j, 1, m, eq((Q.T * values)[j], bend)),
-        forall(j, 1, m, eq((R * inner)[j], mix)),
+        forall(j, 1, m, eq((Q.T * values)[j], _bend)),
+        forall(j, 1, m, eq((R * inner)[j], _mix)),
     )
-    sheet.lemma("The slopes agree at the inner knots.", eq(Q.T * values, R * inner))
-    squared = curvature(cubic(x, j)) ** 2
     penalty = total(j, 1, m + 1, integral(x, 0, h[j], squared))
-    pieces = total(j, 1, m + 1, derive.integral(squared, x, [0, h[j]], "factor"))
-    sheet.lemma("SymPy integrates over one interval.", eq(penalty, pieces))
-    by_knot = total(j, 1, m, gamma[j + 1] * mix)
-    sheet.lemma(
-        "Collect the terms knot by knot.",
-        eq(pieces, by_knot),
-        eq(inner.T * (R * inner), by_knot),
-        eq(penalty, inner.T * R * inner),
-    )
+    sheet.lemma("So the penalty is a quadratic form in γ.", eq(penalty, inner.T * R * inner))
+    sheet.lemma("The slopes agree at the inner knots.", eq(Q.T * values, R * inner))
     return eq(penalty, values.T * Q * R.inv * Q.T * values)

@@ -9,7 +9,6 @@ from kernelproof.core.build import (
     define,
     delta,
     derivative,
-    det,
     diag,
     eq,
     family,
@@ -17,7 +16,6 @@ from kernelproof.core.build import (
     function,
     identity,
     implies,
-    increasing,
     indices,
     integral,
     invertible,
@@ -35,7 +33,7 @@ from kernelproof.core.build import (
     vector,
 )
 from kernelproof.core.sorts import INT, REAL
-from kernelproof.core.terms import ONE, Term
+from kernelproof.core.terms import Term
 from kernelproof.theory import derive, natural
 from kernelproof.theory.page import SPLINES, Page, Sheet
 
@@ -159,21 +157,11 @@ def shrinks(sheet: Sheet) -> Term:
 
 @page.claim("smoother.full-rank", "A448", "For distinct x the smoother has rank n")
 def full_rank(sheet: Sheet) -> Term:
-    sheet.scope = (
-        "Every n, given that the basis matrix N is invertible. That distinct x make it so is "
-        "proved here for three and four symbolic points, and assumed beyond that."
-    )
-    a, b, p, q = natural.a, natural.b, natural.p, natural.q
-    sheet.assume(*standing, increasing(a, b, p, q))
-    sheet.let("The smoother is a product of invertible matrices.", smoother)
-    parts = [eq(rank(smoother), n)]
-    for knots in ([b, p, q], [a, b, p, q]):
-        rows = [[ONE, x, *(natural.basis(x, knot) for knot in knots[:-2])] for x in knots]
-        design = named(f"N_{len(knots)}", blocks(rows))
-        volume = derive.value(det(design), "factor", knots)
-        sheet.let(f"The natural basis at {len(knots)} points; SymPy finds its determinant.", design)
-        parts.append(eq(det(design), volume) & (volume > 0))
-    return all_of(*parts)
+    sheet.scope = "Every n. Distinct x make N invertible, by natural.interpolation."
+    sheet.assume(*standing)
+    sheet.let("The smoother.", smoother)
+    sheet.lemma("Its middle factor is definite, so all three are invertible.", pd(normal))
+    return eq(rank(smoother), n)
 
 
 def _tied(sheet: Sheet) -> tuple[Term, Term, Term]:
