@@ -237,17 +237,21 @@ CASES = {
         b.between(0, s, 1),
         b.between(0, t, 1),
     ),
-    "penalty": tuple(
-        eq(
-            b.integral(x, -b.INFINITY, b.INFINITY, curvature(a) * curvature(c)),
-            factor
-            * (t - c)
-            * (3 * a * c - a * t - 2 * a * q - c**2 - c * t + 2 * t * q)
-            / ((q - a) * (q - c)),
-        )
-        for factor in (6, 3)
-    )
-    + (a <= c, c < t, t < q),
+    "penalty": (
+        *(
+            eq(
+                b.integral(x, -b.INFINITY, b.INFINITY, curvature(a) * curvature(c)),
+                factor
+                * (t - c)
+                * (3 * a * c - a * t - 2 * a * q - c**2 - c * t + 2 * t * q)
+                / ((q - a) * (q - c)),
+            )
+            for factor in (6, 3)
+        ),
+        a <= c,
+        c < t,
+        t < q,
+    ),
     "huber": (
         eq(b.integral(x, 0, t, b.larger(-c, b.smaller(c, x))), huber),
         eq(b.integral(x, 0, t, b.larger(-c, b.smaller(c, x))), t**2 / 2),

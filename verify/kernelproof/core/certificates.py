@@ -11,7 +11,7 @@ from typing import NamedTuple
 from kernelproof.core.algebra import Budget, Context, Exhausted, assume, truth
 from kernelproof.core.algebra.context import GENERIC
 from kernelproof.core.algebra.evident import ascending
-from kernelproof.core.algebra.facts import entrywise, pushed
+from kernelproof.core.algebra.facts import about_indices, entrywise, pushed
 from kernelproof.core.algebra.signs import SIGNS, finite
 from kernelproof.core.algebra.sums import members
 from kernelproof.core.build import (
@@ -80,14 +80,18 @@ def first_goal(claim: Claim, budget: Budget) -> Goal:
     _require(not claim.fault, claim.fault)
     _require_no_generics(claim.statement, *claim.hypotheses)
     given = [part for whole in claim.hypotheses for part in _conjuncts(whole)]
-    plain = [fact for fact in given if not any(True for _ in conditions(fact))]
+    plain = [fact for fact in given if all(map(about_indices, conditions(fact)))]
     # A fact is put to better use once its divisions are known to be safe.
     order = [
         *sorted(plain, key=_is_equation),
         *claim.side_conditions,
         *sorted(given, key=_is_equation),
     ]
-    return Goal(assume(Context(budget), *dict.fromkeys(order)), claim.statement)
+    context = Context(budget)
+    for fact in sorted(dict.fromkeys(order), key=lambda fact: not about_indices(fact)):
+        if not (about_indices(fact) and truth(context, fact)):
+            context = assume(context, fact)
+    return Goal(context, claim.statement)
 
 
 def _conjuncts(statement: Term) -> list[Term]:
@@ -174,8 +178,14 @@ def _intro(goal: Goal) -> list[Goal]:
 
 def _afresh(goal: Goal, *facts: Term) -> Goal:
     """Learn again the facts that new ones may have made simpler."""
+    touched = all_of(*facts).free
     piecewise = {"indicator", "cases", "max", "min", "pos", "abs", "sign", "integral"}
-    old = [f for f in goal.context.facts if any(t.op in piecewise for t in subterms(f))]
+    old = [
+        fact
+        for fact in goal.context.facts
+        if (fact.op in SIGNS and fact.args[0].sort in SCALARS and not fact.free.isdisjoint(touched))
+        or any(part.op in piecewise for part in subterms(fact))
+    ]
     return knowing(goal, *facts, *old)
 
 

@@ -6,6 +6,7 @@ the statement holds.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from kernelproof.core.build import between, every, forall, implies, invertible, ne
 from kernelproof.core.sorts import BOOL, INDEX, INTEGERS, SCALARS
@@ -25,6 +26,14 @@ class Claim:
     scope: str = ""
     derivation: Sequence[Step] = ()
     erratum: bool = False  # stated as printed, and known to be wrong
+
+    def __post_init__(self) -> None:
+        if isinstance(self.hypotheses, Term) or isinstance(self.lemmas, Term):
+            raise TypeError("hypotheses and lemmas are lists of statements: write [lam > 0]")
+        for part in (self.statement, *self.hypotheses, *self.lemmas):
+            if not isinstance(part, Term):
+                advice = "write eq(a, b) for a == b" if isinstance(part, bool) else "build a term"
+                raise TypeError(f"{part!r} is not a statement: {advice}")
 
     @property
     def fault(self) -> str:
@@ -46,8 +55,13 @@ class Claim:
         return list(dict.fromkeys(c for part in parts for c in conditions(part)))
 
 
-def conditions(node: Term) -> Iterator[Term]:
+@lru_cache(maxsize=1 << 14)
+def conditions(node: Term) -> tuple[Term, ...]:
     """What must hold for `node` to have a value."""
+    return tuple(dict.fromkeys(_conditions(node)))
+
+
+def _conditions(node: Term) -> Iterator[Term]:
     match node.op, node.args:
         case "named", (body, *_):
             yield from conditions(body)

@@ -37,7 +37,12 @@ def circle(x: Term) -> Term:
 
 
 def cauchy_schwarz(u: Term, v: Term) -> Term:
-    return (inner(u, v) ** 2 <= inner(u, u) * inner(v, v)) & (abs(inner(u, v)) <= norm(u) * norm(v))
+    most = norm(u) * norm(v)
+    return (inner(u, v) ** 2 <= inner(u, u) * inner(v, v)) & between(-most, inner(u, v), most)
+
+
+def roots(small: Term, large: Term) -> Term:
+    return implies((small**2 <= large**2) & (large >= 0), small <= large)
 
 
 def cauchy_schwarz_for_sums(i: Term, lo: Term, hi: Term, w: Term, a: Term, b: Term) -> Term:
@@ -57,9 +62,8 @@ def largest_term(i: Term, lo: Term, hi: Term, a: Term) -> Term:
     bounds = (
         (top**2 <= squared) & (squared <= top * plain) & between(top, plain, (hi - lo + 1) * top)
     )
-    return implies(
-        lo <= hi, implies(forall(i, lo, hi, a >= 0), bounds) & forall(i, lo, hi, a <= top)
-    )
+    signed = implies(forall(i, lo, hi, a >= 0), bounds & (top >= 0) & (squared <= plain**2))
+    return implies(lo <= hi, signed & forall(i, lo, hi, a <= top))
 
 
 def one_term(i: Term, lo: Term, hi: Term, a: Term) -> Term:
@@ -106,6 +110,7 @@ LEMMAS: dict[str, Callable[..., Term]] = {
         exp_tangent,
         log_tangent,
         circle,
+        roots,
         cauchy_schwarz,
         cauchy_schwarz_for_sums,
         jensen,

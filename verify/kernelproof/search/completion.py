@@ -9,13 +9,15 @@ from kernelproof.core.algebra import Context, truth
 from kernelproof.core.algebra.polynomials import Exponent, Monomial, as_term, merge, rank, single
 from kernelproof.core.build import eq
 from kernelproof.core.certificates import Goal, knowing
-from kernelproof.core.terms import Term
+from kernelproof.core.terms import Term, subterms
 from kernelproof.search.tactics import Plan, Step
 
 MOST_NEW_RULES = 40
 
 
 def overlaps(goal: Goal) -> Iterator[Plan]:
+    if any(node.op == "blocks" for node in subterms(goal.statement)):
+        return  # their products are known already, and index notation does better
     steps: list[Step] = []
     seen: set[tuple[Term, Term]] = set()
     while len(steps) < MOST_NEW_RULES and not truth(*goal):

@@ -11,7 +11,7 @@ from kernelproof.core.algebra.signs import AT_LEAST_0, known, within
 from kernelproof.core.certificates import Goal
 from kernelproof.core.sorts import INT, SCALARS
 from kernelproof.core.terms import ONE, Term, fresh, shape, symbol
-from kernelproof.search.tactics import Plan, Step, closed, residue
+from kernelproof.search.tactics import Plan, Step, closed, opened, residue
 
 MOST_CITED = 16
 
@@ -36,11 +36,17 @@ def squares(goal: Goal) -> Iterator[Plan]:
         and not known(context, context.normal(node), AT_LEAST_0)
     ]
     if hidden:
-        yield [Step("have", (node >= 0,), plain=True, final=True) for node in hidden[:MOST_CITED]]
-        yield [
-            *(Step("have", (node >= 0,), plain=True) for node in hidden[:MOST_CITED]),
-            Step("z3", final=True),
-        ]
+        yield [Step("have", (node >= 0,), plain=True) for node in hidden[:MOST_CITED]]
+
+
+def squared(goal: Goal) -> Iterator[Plan]:
+    statement = pushed(goal.statement)
+    if statement.op in ("le", "ge"):
+        small, large = statement.args if statement.op == "le" else statement.args[::-1]
+        poly = goal.context.normal(large - small)
+        if any(exponent % 1 for monomial in poly for _, exponent in monomial.factors):
+            enough = (large >= 0) & (small**2 <= large**2)
+            yield [Step("have", (enough,)), Step("roots", (small, large), final=True)]
 
 
 def standard(goal: Goal) -> Iterator[Plan]:
@@ -77,7 +83,7 @@ def _products(context: Context, written: Term, normal: Term) -> Iterator[Step]:
 
 
 def _sums(context: Context, written: Term, normal: Term) -> Iterator[Step]:
-    ranged = [(n.args[0], *n.args[2:], n.args[1]) for n in closed(written, "sum", "maximum")]
+    ranged = [opened(n) for n in closed(written, "sum", "maximum")]
     for node in closed(written, "norm"):
         if node.data in ("1", "inf"):
             i, (rows, columns) = fresh(symbol("i", INT), node.free), shape(node.args[0])

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from kernelproof.core.algebra.signs import finite
-from kernelproof.core.build import eq
+from kernelproof.core.build import eq, integral
 from kernelproof.core.certificates import BadCertificate, Goal, knowing
 from kernelproof.core.sorts import BOOL, REAL, SCALARS, Function, Matrix
 from kernelproof.core.terms import Term, subterms
-from kernelproof.search.tactics import Plan, Step, closed, residue
+from kernelproof.search.tactics import Plan, Step, closed, opened, residue
 
 LARGEST_FOR_SYMPY = 80
 
@@ -49,10 +49,10 @@ def _explicit(root: Term, *ops: str) -> list[Term]:
 
 
 def antiderivatives(goal: Goal) -> Iterator[Plan]:
-    areas = [node for node in _explicit(residue(goal), "integral") if finite(node)]
-    if areas:
+    for nodes in _unevaluated(goal, "integral"):
         from kernelproof.search.closed_forms import antiderivative
 
+        areas = [integral(*opened(node)) for node in nodes if finite(node)]
         found = [(area, antiderivative(goal.context, area)) for area in areas]
         yield [
             Step("antiderivative", (area, primitive))
@@ -62,13 +62,12 @@ def antiderivatives(goal: Goal) -> Iterator[Plan]:
 
 
 def closed_forms(goal: Goal) -> Iterator[Plan]:
+    for nodes in _unevaluated(goal, "integral", "sum", "product", "limit"):
+        yield [Step("sympy", (node,)) for node in nodes]
+
+
+def _unevaluated(goal: Goal, *ops: str) -> Iterator[list[Term]]:
     """As written first: the parts of a convergent integral need not converge."""
     for root in (goal.statement, residue(goal)):
-        nodes = _explicit(root, "integral", "sum", "product", "limit")
-        left = [
-            n
-            for n in nodes
-            if closed(goal.context.canonical(n), "integral", "sum", "product", "limit")
-        ]
-        if left:
-            yield [Step("sympy", (node,)) for node in left]
+        if nodes := [n for n in _explicit(root, *ops) if closed(goal.context.canonical(n), *ops)]:
+            yield nodes

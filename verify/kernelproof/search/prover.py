@@ -32,14 +32,16 @@ class Tactic(NamedTuple):
 TACTICS = (
     Tactic(tactics.connective, once=False, safe=True),
     Tactic(tactics.structural_lemmas, safe=True),
-    Tactic(completion.overlaps, share=0.4),
+    Tactic(tactics.plain_entries, share=0.3),
+    Tactic(estimates.squares, safe=True),
     Tactic(tactics.clear_inverses, share=0.3),
+    Tactic(completion.overlaps, share=0.3),
     Tactic(tactics.split_goal, once=False, safe=True),
     Tactic(tactics.termwise, once=False, share=0.4),
     Tactic(tactics.common_ranges),
-    Tactic(estimates.squares),
     Tactic(tactics.instances, safe=True),
     Tactic(tactics.split_facts, once=False, share=0.3),
+    Tactic(estimates.squared),
     Tactic(estimates.standard, share=0.4),
     Tactic(tactics.index_notation),
     Tactic(outside.antiderivatives),
@@ -120,10 +122,7 @@ def _follow(goal: Goal, plan: Plan, used: frozenset[Tactic], depth: int) -> Proo
 
 def _all(goals: list[Goal], step: Step, used: frozenset[Tactic], depth: int) -> Iterator[Proof]:
     for goal in goals:
-        if step.plain:
-            proof = EVIDENT if truth(*goal) else None
-        else:
-            proof = _solve(goal, used, depth)
+        proof = _solve(goal, used, DEEPEST if step.plain else depth)
         if proof is None:
             return
         yield proof

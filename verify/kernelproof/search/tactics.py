@@ -9,8 +9,9 @@ from kernelproof.core.algebra.evident import chain
 from kernelproof.core.algebra.facts import pushed
 from kernelproof.core.algebra.polynomials import UNIT, Monomial, as_term, word_term
 from kernelproof.core.algebra.signs import SIGNS, finite
-from kernelproof.core.build import between, eq, identity, indicator, inner
-from kernelproof.core.certificates import Goal
+from kernelproof.core.build import all_of, between, eq, identity, indicator, inner
+from kernelproof.core.certificates import BadCertificate, Goal, apply
+from kernelproof.core.claims import Claim
 from kernelproof.core.sorts import INT, INTEGERS, SCALARS, Matrix, Space
 from kernelproof.core.terms import (
     BINDERS,
@@ -25,6 +26,7 @@ from kernelproof.core.terms import (
     subterms,
     symbol,
 )
+from kernelproof.search.refute import Search
 
 
 class Step(NamedTuple):
@@ -36,6 +38,8 @@ class Step(NamedTuple):
 
 Plan = Iterable[Step]
 MOST_INSTANCES = 40
+FEW_INSTANCES = 8
+SAMPLING_COST = 500
 
 
 def gap(goal: Goal) -> Term | None:
@@ -71,6 +75,23 @@ def closed(root: Term, *ops: str) -> list[Term]:
     return list(found)
 
 
+def plausible(goal: Goal, step: Step) -> bool:
+    """Whether a step leaves goals that survive a few instances. A false goal is dear to give up on."""
+    goal.context.budget.spend(SAMPLING_COST)
+    try:
+        wanted = all_of(*(new.statement for new in apply(goal, step.rule, step.terms, {})))
+    except BadCertificate:
+        return False
+    return Search(Claim("", wanted, goal.context.facts)).run(FEW_INSTANCES) is None
+
+
+def opened(binder: Term) -> tuple[Term, Term, Term, Term]:
+    """Variable, bounds and body, under a name that a proof may mention."""
+    old, body, lo, hi = binder.args
+    new = fresh(symbol("k", INT) if old.sort in INTEGERS else symbol("t"), binder.free)
+    return new, lo, hi, substitute(body, {old: new})
+
+
 def connective(goal: Goal) -> Iterator[Plan]:
     if pushed(goal.statement).op in ("and", "or", "implies", "forall", "every", "psd", "pd", "not"):
         yield [Step("intro")]
@@ -83,17 +104,19 @@ def structural_lemmas(goal: Goal) -> Iterator[Plan]:
         left, right = rule.clause.body.args
         word = rule.left.word
         square = len(word) > 1 and not rule.clause.variables and shape(left)[0] is shape(left)[1]
-        if square and all(m.word == () for m in context.normal(right)):
-            halves = word[0], word_term(word[1:]) * right.inv
-            if shape(word[0]) == shape(left) and not truth(
-                context, eq(halves[1] * halves[0], identity(shape(left)[0]))
-            ):
-                steps.append(Step("one_sided_inverse", halves))
+        if (
+            square
+            and shape(word[0]) == shape(left)
+            and not any(m.word for m in context.normal(right))
+        ):
+            first, second = word[0], word_term(word[1:]) * right.inv
+            if not truth(context, eq(second * first, identity(shape(left)[0]))):
+                steps.append(Step("one_sided_inverse", (first, second)))
     for fact in context.facts:
         if fact.op == "eq" and fact.args[0].sort in SCALARS and not context.normal(fact.args[1]):
             for node in closed(fact.args[0], "norm", "inner", "matmul", "sum"):
                 if node.op == "sum":
-                    steps.append(Step("sum_of_zeros", (node.args[0], *node.args[2:], node.args[1])))
+                    steps.append(Step("sum_of_zeros", opened(node)))
                 elif node.sort in SCALARS:
                     steps.append(Step("zero_norm", node.args[-1:]))
                     if len(parts := chain(node)) == 3:
@@ -196,11 +219,12 @@ def instances(goal: Goal) -> Iterator[Plan]:
             continue
         variable, body, *ends = fact.args
         for point in points:
-            integer = variable.sort in INTEGERS
-            if (point.sort in INTEGERS) if integer else point.sort == variable.sort:
-                if not ends or truth(goal.context, between(ends[0], point, ends[1])):
-                    pending.append(pushed(substitute(body, {variable: point})))
-                    steps.append(Step("instance", (fact, point), plain=True))
+            fits = (
+                point.sort in INTEGERS if variable.sort in INTEGERS else point.sort == variable.sort
+            )
+            if fits and (not ends or truth(goal.context, between(ends[0], point, ends[1]))):
+                pending.append(pushed(substitute(body, {variable: point})))
+                steps.append(Step("instance", (fact, point), plain=True))
     if any(not truth(goal.context, new) for new in pending[len(goal.context.facts) :]):
         yield steps
 
@@ -215,7 +239,9 @@ def termwise(goal: Goal) -> Iterator[Plan]:
             collected = _collected(goal.context, form, binder)
             if collected is not None and collected not in tried:
                 tried.add(collected)
-                yield [Step("termwise", (collected,), plain=True)]
+                step = Step("termwise", (collected,), plain=True)
+                if plausible(goal, step):
+                    yield [step]
 
 
 def _collected(context: Context, root: Term, model: Term) -> Term | None:
@@ -261,13 +287,25 @@ def common_ranges(goal: Goal) -> Iterator[Plan]:
 def index_notation(goal: Goal) -> Iterator[Plan]:
     difference = gap(goal)
     if difference is not None and isinstance(difference.sort, Space):
-        yield [
-            Step("have", (eq(inner(difference, difference), 0),)),
-            Step("zero_norm", (difference,), final=True),
-        ]
-    elif any(
-        isinstance(node.sort, Matrix)
-        for part in (goal.statement, *goal.context.facts)
-        for node in subterms(part)
-    ):
+        vanishing = Step("have", (eq(inner(difference, difference), 0),))
+        yield [vanishing, Step("zero_norm", (difference,), final=True)]
+    elif any(_indexed(part) for part in (residue(goal), *goal.context.facts)):
         yield [Step("entries"), Step("entrywise")]
+
+
+def plain_entries(goal: Goal) -> Iterator[Plan]:
+    if pushed(goal.statement).op == "eq" and _indexed(residue(goal)):
+        yield [Step("entries", final=True), Step("entrywise", final=True)]
+
+
+def _indexed(root: Term) -> bool:
+    """Whether there is more to its matrices than sums, products, transposes and inverses."""
+    return any(
+        node.op in ("entry", "table", "diag", "hadamard", "ones", "blocks", "maximum")
+        or (node.op == "sum" and any(isinstance(part.sort, Matrix) for part in subterms(node)))
+        or (
+            isinstance(node.sort, Matrix)
+            and any(s.op == "number" and s is not ONE for s in shape(node))
+        )
+        for node in subterms(root)
+    )

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from functools import reduce, wraps
 from itertools import count
-from typing import Concatenate, NamedTuple, ParamSpec, TypeVar
+from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 from kernelproof.core.algebra.polynomials import (
     Monomial,
@@ -91,7 +91,7 @@ def remembered(
         key = (function, *args)
         if key not in context.memory:
             context.memory[key] = function(context, *args, **kwargs)
-        return context.memory[key]  # type: ignore[return-value]
+        return context.memory[key]
 
     return cached
 
@@ -112,9 +112,10 @@ class Context:
     def __init__(self, budget: Budget) -> None:
         self.budget = budget
         self.ranges: dict[Term, tuple[Term, ...]] = {}  # what each generic variable means
-        self.memory: dict[Hashable, object] = {}
+        self.memory: dict[Hashable, Any] = {}
 
     def replace(self, **changes: object) -> Context:
+        self.budget.spend(10)
         other = copy.copy(self)
         other.__dict__.update(changes, memory={})
         return other
@@ -170,7 +171,7 @@ class Context:
         Its name carries its range, so a normal form does not depend on the enclosing binders.
         """
         sort = INT if sort in INTEGERS else sort
-        taken = self._with_their_ranges(frozenset(avoid)) | self._pinned()
+        taken = self._with_their_ranges(frozenset(avoid)) | self.symbols()
         names = (symbol(f"{GENERIC}{k}{list(ends)}", sort) for k in count())
         return next(v for v in names if v not in taken and self.ranges.setdefault(v, ends) == ends)
 
@@ -183,7 +184,7 @@ class Context:
         return generic, substitute(body, {variable: generic})
 
     @remembered
-    def _pinned(self) -> frozenset[Term]:
+    def symbols(self) -> frozenset[Term]:
         """Symbols that the facts speak of. A generic variable among them is generic no more."""
         return self._with_their_ranges(frozenset[Term]().union(*(f.free for f in self.facts)))
 

@@ -11,6 +11,7 @@ from kernelproof.core.algebra.facts import truth
 from kernelproof.core.algebra.gradients import adjoint, jacobian
 from kernelproof.core.algebra.piecewise import as_cases
 from kernelproof.core.algebra.polynomials import Poly
+from kernelproof.core.algebra.polynomials import value as constant_value
 from kernelproof.core.algebra.signs import SIGNS, finite
 from kernelproof.core.build import (
     cases,
@@ -27,7 +28,6 @@ from kernelproof.core.terms import (
     fresh,
     make,
     rebuild,
-    shape,
     substitute,
     subterms,
     symbol,
@@ -53,7 +53,7 @@ def _limit(context: Context, node: Term) -> Term:
     old, body, at = node.args
     if not finite(at) or old.sort is not REAL:
         raise Unsupported
-    x = fresh(old, node.free)
+    x = fresh(old, node.free | context.symbols())
     body = substitute(body, {old: x})
     sides = [side for mark, side in (("+", 1), ("-", -1)) if node.data in (mark, None)]
     values = [substitute(_beside(context, body, x, at, side), {x: at}) for side in sides]
@@ -65,22 +65,29 @@ def _limit(context: Context, node: Term) -> Term:
 @remembered
 def _derivative(context: Context, node: Term) -> Term:
     old, body, at = node.args
-    x = fresh(old, node.free)
+    x = fresh(old, node.free | context.symbols())
     body = substitute(body, {old: x})
     smooth = _beside(context, body, x, at, 1)
-    step = ONE if x.sort is REAL else fresh(symbol("h", x.sort), smooth.free | at.free | {x})
+    if x.sort is REAL or body.sort in SCALARS:
+        return substitute(_slope(smooth, x), {x: at})
+    step = fresh(symbol("h", x.sort), smooth.free | at.free | {x} | context.symbols())
     change = differential(smooth, x, step)
     if change is None:
-        return zero_like(node) if node.sort in SCALARS else make("zeros", *shape(node))
+        return zero_like(node)
     change = substitute(change, {x: at})
-    if x.sort is REAL:
-        return change
-    if body.sort in SCALARS:
-        return adjoint(change, ONE, step)
     # The normal form holds at this point only, so it cannot be differentiated again.
     if not all(truth(context, c) for c in conditions(change)):
         raise Unsupported
     return jacobian(context.canonical(change), step)
+
+
+def _slope(smooth: Term, x: Term) -> Term:
+    """The derivative in a real, or the gradient of a real."""
+    step = ONE if x.sort is REAL else fresh(symbol("h", x.sort), smooth.free | {x})
+    change = differential(smooth, x, step)
+    if change is None:
+        return zero_like(smooth if x.sort is REAL else x)
+    return change if x.sort is REAL else adjoint(change, ONE, step)
 
 
 def _beside(context: Context, root: Term, x: Term, at: Term, side: int) -> Term:
@@ -100,6 +107,8 @@ def _beside(context: Context, root: Term, x: Term, at: Term, side: int) -> Term:
             case "named", (body, *_):
                 return visit(body)
             case "derivative", (variable, body, _) if variable.sort is REAL or body.sort in SCALARS:
+                if node.args[2] is x and (variable is x or x not in body.free):
+                    return _slope(visit(substitute(body, {variable: x})), x)
                 return visit(_derivative(context, node))
             case "integral", _ if any(as_cases(t).op == "cases" for t in subterms(node)):
                 value = context.canonical(substitute(node, {x: (free := _anywhere(context, node))}))
@@ -114,7 +123,7 @@ def _beside(context: Context, root: Term, x: Term, at: Term, side: int) -> Term:
                     abs(operand) if operand.sort in SCALARS else sqrt(inner(operand, operand))
                 )
             case relation, (left, right) if relation in SIGNS and left.sort in SCALARS:
-                return _settled(relation, visit(left - right), x, at, side)
+                return _settled(context, relation, visit(left - right), x, at, side)
         if as_cases(node) is not node:
             return visit(as_cases(node))
         if node.op in (
@@ -131,7 +140,7 @@ def _beside(context: Context, root: Term, x: Term, at: Term, side: int) -> Term:
             "pd",
         ):
             raise Unsupported
-        node = renamed(node, at.free | {x})
+        node = renamed(node, at.free | {x} | context.symbols())
         if node.op in ("sum", "product") and not all(
             finite(e) and x not in e.free for e in node.args[2:]
         ):
@@ -149,12 +158,16 @@ def _integrals(root: Term) -> list[Term]:
     return [node for node in subterms(root) if node.op == "integral"]
 
 
-def _settled(relation: str, gap: Term, x: Term, at: Term, side: int) -> Term:
+def _settled(context: Context, relation: str, gap: Term, x: Term, at: Term, side: int) -> Term:
     """Whether `gap` stands in the relation to 0 just beside `at`: at a tie, its slope decides."""
     tie, value = UNDEFINED, substitute(gap, {x: at})
     if x.sort is REAL and (slope := differential(gap, x, ONE)) is not None:
         straight = differential(slope, x, ONE) is None
         slope = side * substitute(slope, {x: at})
+        number = constant_value(Context(context.budget).normal(slope))
+        if number and relation not in ("eq", "ne"):
+            holds_at_tie = (number > 0) == (relation in ("gt", "ge"))
+            return make(relation[0] + "te"[holds_at_tie], value, 0)
         tie = slope if straight else cases((eq(slope, 0), UNDEFINED), otherwise=slope)
     elif x.sort is REAL:
         tie = value

@@ -22,8 +22,7 @@ LARGEST_EXPANDED = 5
 @normalises("entry")
 def _entry(context: Context, node: Term, array: Term, i: Term, j: Term) -> Poly:
     i, j = context.canonical(i), context.canonical(j)
-    gaps = (i - 1, j - 1, shape(array)[0] - i, shape(array)[1] - j)
-    if not all(known(context, context.normal(gap), AT_LEAST_0) for gap in gaps):
+    if not (_fits(context, i, shape(array)[0]) and _fits(context, j, shape(array)[1])):
         return context.opaque(node)
     if array.sort in SCALARS:
         return context.normal(array)
@@ -37,6 +36,13 @@ def _entry(context: Context, node: Term, array: Term, i: Term, j: Term) -> Poly:
         (coefficient, context.times(single(Monomial(monomial.factors)), of(monomial.word)))
         for monomial, coefficient in context.normal(array).items()
     )
+
+
+@remembered
+def _fits(context: Context, index: Term, size: Term) -> bool:
+    if index in (ONE, size) or context.ranges.get(index) == (ONE, size):
+        return True
+    return all(known(context, context.normal(gap), AT_LEAST_0) for gap in (index - 1, size - index))
 
 
 def of_word(context: Context, word: Word, i: Term, j: Term) -> Term:

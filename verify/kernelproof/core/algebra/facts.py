@@ -7,6 +7,7 @@ from kernelproof.core.algebra.context import Bound, Clause, Context, Rule, remem
 from kernelproof.core.algebra.instances import assignments
 from kernelproof.core.algebra.polynomials import (
     UNIT,
+    Monomial,
     Poly,
     as_term,
     leading,
@@ -22,6 +23,7 @@ from kernelproof.core.algebra.signs import (
     POSITIVE,
     SIGNS,
     cleared,
+    expanded,
     factors,
     finite,
     flipped,
@@ -34,7 +36,7 @@ from kernelproof.core.algebra.signs import (
 )
 from kernelproof.core.algebra.sums import members
 from kernelproof.core.build import all_of, any_of, det, eq, forall, identity, implies, inner
-from kernelproof.core.sorts import INT, SCALARS, Matrix, Space
+from kernelproof.core.sorts import INT, INTEGERS, SCALARS, Matrix, Space
 from kernelproof.core.terms import ONE, ZERO, Term, fresh, make, shape, substitute, subterms, symbol
 
 OPPOSITE = {"eq": "ne", "ne": "eq", "lt": "ge", "ge": "lt", "gt": "le", "le": "gt"}
@@ -76,6 +78,8 @@ def truth(context: Context, statement: Term) -> bool | None:
                     return decisive
                 unsure |= answer is None
             return None if unsure else not decisive
+        case "not", (part,) if truth(context, part):
+            return False
         case "implies", (premise, conclusion):
             if (given := truth(context, premise)) is not None:
                 return truth(context, conclusion) if given else True
@@ -162,6 +166,11 @@ def _learn(context: Context, clause: Clause) -> Context:
             for part in parts:
                 product = product * (part.args[0] - part.args[1])
             context = each(eq(product, 0))
+        case "eq", (extreme, level) if extreme.op in ("min", "max"):
+            beyond = "ge" if extreme.op == "min" else "le"
+            reached = any_of(*(eq(part, level) for part in extreme.args))
+            if not context.normal(level):
+                return each(*(make(beyond, part, level) for part in extreme.args), reached)
     if not variables and (guards or body.op == "or"):
         return context.replace(waiting=(*context.waiting, clause))
     match body.op, body.args:
@@ -176,10 +185,10 @@ def _learn(context: Context, clause: Clause) -> Context:
             context = each(eq(square.T, square), *regular)
             return context.replace(definite=(*context.definite, clause))
         case op, (left, right) if op in SIGNS and left.sort in SCALARS:
-            if variables:
-                context = context.replace(universals=(*context.universals, clause))
-            else:
+            if not variables:
                 context = _bound(context, left - right, SIGNS[op])
+            elif not known(context, context.normal(left - right), SIGNS[op]):
+                context = context.replace(universals=(*context.universals, clause))
             if not SIGNS[op] & NULL and any(t.op == "det" for t in subterms(body)):
                 return each(*_inverse_laws(context, left - right), start=context)
     return context
@@ -225,16 +234,16 @@ def _bound(context: Context, gap: Term, signs: int) -> Context:
     return context.replace(bounds=tuple(merged))
 
 
-def _equate(context: Context, clause: Clause, mirrored: bool = False) -> Context:
+def _equate(context: Context, clause: Clause) -> Context:
     left, right = clause.body.args
     if not isinstance(left.sort, Matrix):
         return _add_rule(context, clause)
-    if "entries" in context.modes and not mirrored:
+    # Taken first: under the new rule, the transpose and the entries would say only that 0 = 0.
+    mirror = eq(context.canonical(left.T), context.canonical(right.T))
+    composite = (t.op == "inverse" and t.args[0].op == "add" for t in subterms(mirror))
+    if "entries" in context.modes and not any(composite):
         context = _learn(context, clause._replace(body=entrywise(clause.body)))
-    context = _add_rule(context, clause)
-    return (
-        context if mirrored else _equate(context, clause._replace(body=eq(left.T, right.T)), True)
-    )
+    return _add_rule(_add_rule(context, clause), clause._replace(body=mirror))
 
 
 def entrywise(equation: Term) -> Term:
@@ -249,10 +258,29 @@ def _reduced(context: Context, equation: Term) -> Poly:
     left, right = equation.args
     poly = cleared(context, minus(context.normal(left), context.normal(right)))[0]
     if left.sort not in SCALARS or not poly:
-        return poly
+        return _cancelled(context, poly)
     found = factors(context, poly)[1]
     kept = [factor for factor, _ in found if not known(context, factor, NONZERO)]
-    return poly if len(kept) == sum(times for _, times in found) else context.times(*kept)
+    return context.times(*(_radicand(context, factor) for factor in kept))
+
+
+def _cancelled(context: Context, poly: Poly) -> Poly:
+    """Without an invertible letter that all the words begin or end with."""
+    for end, rest in ((slice(1), slice(1, None)), (slice(-1, None), slice(-1))):
+        shared = {monomial.word[end] for monomial in poly}
+        letter = next(iter(shared), ())
+        square = len(shared) == len(letter) == 1 and not det(*letter).fault
+        if square and known(context, context.normal(det(*letter)), NONZERO):
+            return _cancelled(
+                context, {Monomial(m.factors, m.word[rest]): c for m, c in poly.items()}
+            )
+    return poly
+
+
+def _radicand(context: Context, factor: Poly) -> Poly:
+    """A root is zero with what is under it."""
+    parts = leading(factor).parts
+    return expanded(context, parts[0]) if len(factor) == len(parts) == 1 else factor
 
 
 def _add_rule(context: Context, clause: Clause) -> Context:
@@ -263,6 +291,8 @@ def _add_rule(context: Context, clause: Clause) -> Context:
     if leading(poly) == UNIT:
         return context if clause.variables else context.replace(contradictory=True)
     rule = rules.oriented(context, clause, poly)
+    if clause.variables and any(part.op == "indicator" for part in rule.left.parts):
+        return context  # of use only once it is instantiated and split into cases
     seen = rule.left in context.retired
     stale = [
         old for old in context.rules if not seen and _rewrites(rule, old.clause.body.args[0], old)
@@ -284,7 +314,9 @@ def _add_rule(context: Context, clause: Clause) -> Context:
 def _rewrites(rule: Rule, target: Term, holder: Rule | None = None) -> bool:
     """Whether a new rule may change the normal form of `target`, the left side of `holder`."""
     if rule.clause.variables or rule.summed:
-        return rule.pattern.free.difference(rule.clause.variables, rule.summed) <= target.free
+        symbols = rule.pattern.free.difference(rule.clause.variables, rule.summed)
+        kinds = {part.op for part in rule.left.parts}
+        return symbols <= target.free and kinds <= {part.op for part in subterms(target)}
     needed, word = set(rule.left.parts), rule.left.word
     if holder is None or not word:
         return needed <= set(subterms(target))
@@ -301,11 +333,22 @@ def _before(context: Context, place: int) -> Context:
 
 @remembered
 def _instance(context: Context, place: int, pairs: tuple[tuple[Term, Term], ...]) -> list[Bound]:
-    clause, values, earlier = context.universals[place], dict(pairs), _before(context, place)
-    if not all(truth(earlier, substitute(guard, values)) for guard in clause.guards):
-        return []
-    left, right = substitute(clause.body, values).args
-    return _bounds(earlier, left - right, SIGNS[clause.body.op])
+    clause, values = context.universals[place], dict(pairs)
+    for guard in (substitute(guard, values) for guard in clause.guards):
+        if not truth(_before(context, 0 if about_indices(guard) else place), guard):
+            return []
+    body = substitute(clause.body, values)
+    gap = body.args[0] - body.args[1]
+    linear = all(
+        len(monomial.parts) < 2
+        and all(p.op in ("apply", "entry", "symbol") for p in monomial.parts)
+        for monomial in _before(context, 0).normal(gap)
+    )
+    return _bounds(_before(context, 0 if linear else place), gap, SIGNS[body.op])
+
+
+def about_indices(statement: Term) -> bool:
+    return all(symbol.sort in INTEGERS for symbol in statement.free)
 
 
 @remembered

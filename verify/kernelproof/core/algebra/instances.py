@@ -53,7 +53,12 @@ def _arguments(context: Context, node: Term) -> frozenset[tuple[Term | str, Term
     if node.op == "apply":
         found |= {(node.args[0], arg) for arg in node.args[1:]}
     elif node.op == "entry":
-        found |= {(head, index) for head in node.args[0].free for index in node.args[1:]}
+        found |= {
+            (head, index)
+            for head in node.args[0].free
+            if head.sort not in INTEGERS
+            for index in node.args[1:]
+        }
     elif node.op in ("inner", "log", "exp", "matmul"):
         found |= {(node.op, arg) for arg in node.args}
     bound = node.args[: BINDERS.get(node.op, 0)]

@@ -9,6 +9,7 @@ from kernelproof.core.algebra.polynomials import (
     Poly,
     combine,
     constant,
+    frozen,
     plus,
     primitive,
     scale,
@@ -53,9 +54,7 @@ def _eliminated(rows: list[Row], unknown: Monomial) -> list[Row]:
         for p, strict in lower
         for q, also in upper
     ]
-    return list(
-        {(frozenset(poly.items()), strict): (poly, strict) for poly, strict in rest}.values()
-    )
+    return list({(frozen(poly), strict): (poly, strict) for poly, strict in rest}.values())
 
 
 def _tightened(poly: Poly, strict: bool) -> Row:

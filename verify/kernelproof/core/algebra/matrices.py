@@ -108,10 +108,23 @@ def _square_letters(context: Context, square: Term) -> tuple[Term, list[Term]]:
         scalar = as_term({Monomial(m.factors): c for m, c in poly.items()})
         ends = [k + 1 for k, letter in enumerate(word) if shape(letter)[1] is shape(square)[1]]
         return scalar, [word_term(word[a:b]) for a, b in pairwise([0, *ends])]
+    for monomial in poly:
+        for place in (0, -1) if monomial.word else ():
+            end = monomial.word[place]
+            if shape(end) == shape(square) and known(context, context.normal(det(end)), NONZERO):
+                rest = context.canonical(square * end.inv if place else end.inv * square)
+                if _intricacy(context.normal(rest)) < _intricacy(poly):
+                    scalar, letters = _square_letters(context, rest)
+                    return scalar, [*letters, end] if place else [end, *letters]
     top = leading(poly)
     units = [f for f in top.factors if known(context, context.normal(f[0]), NONZERO)]
     scalar = as_term({Monomial(frozenset(units)): poly[top]})
     return scalar, [context.canonical(square / scalar)]
+
+
+def _intricacy(poly: Poly) -> tuple[int, int]:
+    letters = [letter for monomial in poly for letter in monomial.word]
+    return sum(letter.op == "inverse" for letter in letters), len(letters)
 
 
 @normalises("inverse")

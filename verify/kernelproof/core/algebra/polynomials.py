@@ -55,6 +55,11 @@ def power_of(atom: Term, exponent: Exponent = 1) -> Monomial:
     return Monomial(frozenset({(atom, exponent)}))
 
 
+def frozen(poly: Poly) -> frozenset[tuple[Monomial, str]]:
+    """A key for a table. FLINT's numbers are slower to hash than to print."""
+    return frozenset((monomial, str(coefficient)) for monomial, coefficient in poly.items())
+
+
 def fraction(number: fmpq) -> Fraction:
     return Fraction(int(number.p), int(number.q))
 
@@ -199,7 +204,8 @@ def factorise(poly: Poly) -> tuple[fmpq, list[tuple[Poly, int]]]:
 
     def monomial_of(powers: tuple[fmpz | int, ...]) -> Monomial:
         pairs = zip(variables, powers, strict=True)
-        return Monomial(frozenset((a, Fraction(int(k), roots[a])) for a, k in pairs if k))
+        exact = ((a, Fraction(int(k), roots[a]) if roots[a] > 1 else int(k)) for a, k in pairs if k)
+        return Monomial(frozenset(exact))
 
     ring = fmpq_mpoly_ctx.get(("x", len(variables)))
     content, found = ring.from_dict({degrees(m): c for m, c in poly.items()}).factor()

@@ -93,6 +93,7 @@ def _rule(context: Context, clause: Clause, left: Monomial, right: Term) -> Rule
 
 def matching(context: Context, monomial: Monomial) -> Iterator[tuple[Monomial, Term]]:
     """Left and right sides of the rules, and instances of rules, that may apply to a monomial."""
+    context.budget.spend(len(context.rules) // 4)
     free = monomial.free if context.rules else frozenset()
     for rule in context.rules:
         clause = rule.clause

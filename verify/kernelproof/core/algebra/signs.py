@@ -15,11 +15,11 @@ from kernelproof.core.algebra.polynomials import (
     Poly,
     constant,
     factorise,
+    frozen,
     lone,
     minus,
     power_of,
     primitive,
-    rank,
     scale,
     single,
 )
@@ -77,8 +77,11 @@ def known(context: Context, poly: Poly, allowed: int) -> bool:
 def sign(context: Context, poly: Poly) -> int:
     if poly.keys() <= {UNIT}:
         return of_number(poly.get(UNIT, 0))
-    content, reduced = primitive(poly)
-    return of_product(of_number(content), _sign(context, frozenset(reduced.items()), True))
+    if (signs := context.memory.get((sign, frozen(poly)))) is None:
+        content, reduced = primitive(poly)
+        signs = of_product(of_number(content), _sign(context, reduced, True))
+        context.memory[sign, frozen(poly)] = signs
+    return signs
 
 
 def cleared(context: Context, poly: Poly) -> tuple[Poly, Monomial]:
@@ -115,12 +118,12 @@ def expanded(context: Context, atom: Term) -> Poly:
     return context.normal(atom) if atom.op in COMPOUND else single(power_of(atom))
 
 
-def _sign(context: Context, items: frozenset[tuple[Monomial, fmpq]], deep: bool) -> int:
+def _sign(context: Context, poly: Poly, deep: bool) -> int:
     """Of a primitive polynomial. Unless `deep`, products are not signed by what the facts say."""
-    key = (_sign, items, deep)
+    key = (_sign, frozen(poly), deep)
     if key not in context.memory:
         context.memory[key] = ANY  # a question may come up again while it is being answered
-        poly = dict(sorted(items, key=lambda item: rank(item[0])))
+        context.budget.spend(5)
         signs = ANY
         for method in (_by_monomials, _by_arithmetic, _by_factors)[: 2 + deep]:
             if signs not in (NEGATIVE, NULL, POSITIVE, 0):
@@ -140,7 +143,7 @@ def _of_monomial(context: Context, monomial: Monomial, deep: bool) -> int:
     for atom, exponent in monomial.powers():
         base = of_atom(context, atom)
         if deep and base != POSITIVE and lone(single(monomial)) is None:
-            base &= _sign(context, frozenset(single(power_of(atom)).items()), False)
+            base &= _sign(context, single(power_of(atom)), False)
         signs = of_product(signs, of_power(base, exponent))
     return signs
 
