@@ -127,8 +127,10 @@ def _complaint(result: Result) -> str:
         return "" if claim.fault else "the claim is well formed"
     if claim.fault:
         return claim.fault
-    if result.statement != latex(claim.statement):
-        return "the statement shown is not the one that was decided"
+    if (result.statement, *result.hypotheses) != (
+        *map(latex, (claim.statement, *claim.hypotheses)),
+    ):
+        return "the claim shown is not the one that was decided"
     if result.status is Status.PROVED:
         trust = verify(claim, serial.load_proof(result.certificate), ORACLES)
         return "" if trust == result.trust else f"the proof rests on {trust}"

@@ -96,7 +96,7 @@ def _factor_follows(tokens: deque[str]) -> bool:
     return bool(re.match(r"[\w(\\]", following)) and not re.fullmatch(closing, following)
 
 
-def _grouped(part: str, simple: str = r"[^ /]+|\([^()]*\)\S*") -> str:
+def _grouped(part: str, simple: str = r"-?[^ /+-]+|\([^()]*\)[^ /+-]*") -> str:
     return part if re.fullmatch(simple, part.strip()) else f"({part})"
 
 

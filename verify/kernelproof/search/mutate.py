@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from kernelproof.core.build import rational
 from kernelproof.core.sorts import BOOL, INTEGERS, SCALARS, Function, Matrix, Sort
-from kernelproof.core.terms import BINDERS, ONE, Term, make, ordered, rebuild, subterms, term
+from kernelproof.core.terms import BINDERS, ONE, Term, make, ordered, rebuild, shape, subterms, term
 
 
 class Kind(StrEnum):
@@ -66,6 +66,8 @@ def _edits(node: Term, parent: Term | None, symbols: list[Term], inside: bool) -
     if node.op in ("identity", "zeros", "ones"):
         return
     for place, arg in enumerate(node.args):
+        if place and node.op == "entry" and arg is shape(node.args[0])[place - 1] is ONE:
+            continue
         if node.op == "table" and place > 2:
             break
         for edit in _edits(arg, node, symbols, inside):

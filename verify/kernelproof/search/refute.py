@@ -29,11 +29,11 @@ SIMPLEST = tuple(map(fmpq, ["0", "1", "-1", "2", "1/2", "-2", "3"]))
 
 
 class Search:
-    """The same claim always meets the same instances, in the same order."""
+    """With one seed, a claim always meets the same instances, in the same order."""
 
-    def __init__(self, claim: Claim) -> None:
+    def __init__(self, claim: Claim, seed: int = 0) -> None:
         self.trial = Trial(claim)
-        self.sampler = Sampler(self.trial)
+        self.sampler = Sampler(self.trial, seed)
         self.outcomes: Counter[Outcome] = Counter()
         self.held: set[str] = set()  # the distinct instances on which the claim held
         self.counterexample: Instance | None = None

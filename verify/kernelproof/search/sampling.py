@@ -31,8 +31,8 @@ from kernelproof.search.unknowns import System, Unknown
 class Sampler:
     """What all the draws for one claim share."""
 
-    def __init__(self, trial: Trial) -> None:
-        self.trial = trial
+    def __init__(self, trial: Trial, seed: int) -> None:
+        self.trial, self.seed = trial, seed
         nodes = list(subterms(make("and", trial.statement, *trial.hypotheses)))
         self.endless = any(map(_is_endless, nodes))
         constants = [fmpq(*node.data.as_integer_ratio()) for node in nodes if node.op == "number"]
@@ -44,10 +44,11 @@ class Sampler:
         self.good_plans: list[int] = []
 
     def draw(self, attempt: int, steps: int, growth: int | None = None) -> "Draw":
-        rng, style = Random(attempt), styles.style(attempt, self.landmarks)
+        serial = (self.seed << 32) + attempt
+        rng, style = Random(2 * serial), styles.style(attempt, self.landmarks)
         if growth is not None:
             style = replace(style, growth=growth)
-        plan = rng.choice(self.good_plans) if self.good_plans and rng.random() < 0.7 else attempt
+        plan = rng.choice(self.good_plans) if self.good_plans and rng.random() < 0.7 else serial
         return Draw(self, System(rng, style), plan, steps)
 
 
@@ -68,7 +69,7 @@ class Draw(dict[Term, Any]):
 
     def __init__(self, sampler: Sampler, system: System, plan: int, steps: int) -> None:
         self.sampler, self.system, self.plan = sampler, system, plan
-        self.rng, self.planner = system.rng, Random(-plan - 1)
+        self.rng, self.planner = system.rng, Random(2 * plan + 1)
         self.urgencies = {
             name: self.planner.random() + 0.4 * _is_matrix(name.sort)
             for name in sampler.trial.symbols
