@@ -40,6 +40,11 @@ def test_a_failure_costs_one_job(function, job, kind):
         assert worker.call(abs, -2, 60) == 2
 
 
+def test_each_job_can_have_its_own_limit():
+    answers = workers.run(time.sleep, [0.3, 1000], seconds={0.3: 60, 1000: 0.1}.get)
+    assert answers == [None, Failure("timeout", "no answer within 0.1 s")]
+
+
 def test_prints_and_reads_touch_nothing(capfd):
     with Worker() as worker:
         assert worker.call(os.system, "echo out; echo err >&2; cat", 60) == 0

@@ -134,7 +134,7 @@ def run(
     function: Callable[[Job], Answer],
     jobs: Iterable[Job],
     *,
-    seconds: float,
+    seconds: float | Callable[[Job], float],
     imports: Sequence[str] = (),
     count: int | None = None,
     progress: Callable[[Job, Answer | Failure], object] | None = None,
@@ -154,7 +154,7 @@ def run(
     def attend(job: Job) -> Answer | Failure:
         worker = idle.get()
         try:
-            return worker.call(function, job, seconds)
+            return worker.call(function, job, seconds(job) if callable(seconds) else seconds)
         finally:
             idle.put(worker)
 

@@ -198,7 +198,7 @@ class Auditor:
             words.append("--gcv")
         for name in ("digits", "max_size", "examples", "time_limit"):
             if (value := getattr(self.options, name)) != getattr(Options, name):
-                words += [f"--{name.replace('_', '-')}", str(value)]
+                words += [f"--{name.replace('_', '-')}", f"{value:.15g}"]
         return shlex.join(words)
 
 
