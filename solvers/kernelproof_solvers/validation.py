@@ -116,6 +116,11 @@ def checked_choice(name: str, value: object, choices: tuple[object, ...]) -> Non
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
 
 
+def power_of_two(size: float) -> float:
+    """The one in (size/2, size], or ½ for zero: a unit to which data convert without rounding."""
+    return math.ldexp(1.0, max(math.frexp(size)[1] - 1, -1022))
+
+
 def require_fitted(estimator: Any) -> None:
     if not hasattr(estimator, "n_features_in_"):
         raise NotFittedError(f"This {type(estimator).__name__} is not fitted yet. Call fit first.")

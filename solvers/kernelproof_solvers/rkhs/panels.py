@@ -83,7 +83,6 @@ class Cholesky:
     """The factor of K + diag(ridge) in single or double precision. May raise LinAlgError.
 
     The matrix is first scaled to a unit diagonal, which brings it into single precision's range.
-    The diagonal blocks are kept inverted: multiplying by them is four times as fast as solving.
     """
 
     def __init__(self, gram: Gram, ridge: Floats, dtype: type) -> None:
@@ -97,7 +96,7 @@ class Cholesky:
             lambda j: _rescale(gram.panels[j], scale[gram.starts[j] :], self.panels[j][1]),
             range(len(self.panels)),
         )
-        gemm, trmm = get_blas_funcs(("gemm", "trmm"), dtype=dtype)
+        gemm, trmm, trsm = get_blas_funcs(("gemm", "trmm", "trsm"), dtype=dtype)
         potrf, trtri = get_lapack_funcs(("potrf", "trtri"), dtype=dtype)
         for j, (start, panel) in enumerate(self.panels):
             top, below = panel[: self.width].T, panel[self.width :].T
@@ -106,25 +105,30 @@ class Cholesky:
                 gemm(-1, rows[: self.width].T, rows.T, 1, panel.T, trans_a=1, overwrite_c=1)
             if potrf(top, overwrite_a=1)[1]:
                 raise np.linalg.LinAlgError
-            trtri(top, overwrite_c=1)
-            if below.size:
-                trmm(1, top, below, trans_a=1, overwrite_b=1)
+            if not below.size:
+                break
+            # Multiplying by the inverse is four times as fast. It errs by about ε/pivot, which
+            # must stay well below the smallest eigenvalue, about pivot².
+            if top.diagonal().min() ** 3 > 1000 * np.finfo(dtype).eps:
+                trmm(1, trtri(top)[0], below, trans_a=1, overwrite_b=1)
+            else:
+                trsm(1, top, below, trans_a=1, overwrite_b=1)
 
     def solve(self, vector: Floats) -> Floats:
-        gemv, trmv = get_blas_funcs(("gemv", "trmv"), dtype=self.dtype)
+        gemv, trsv = get_blas_funcs(("gemv", "trsv"), dtype=self.dtype)
         scaled = vector * self.scale
         size = np.abs(scaled).max() or 1.0
         x: NDArray[Any] = (scaled / size).astype(self.dtype)
         for start, panel in self.panels:
             end = start + self.width
-            x[start:end] = trmv(panel[: self.width].T, x[start:end], trans=1)
+            x[start:end] = trsv(panel[: self.width].T, x[start:end], trans=1)
             if end < len(x):
                 x[end:] -= gemv(1, panel[self.width :].T, x[start:end], trans=1)
         for start, panel in reversed(self.panels):
             end = start + self.width
             if end < len(x):
                 x[start:end] -= gemv(1, panel[self.width :].T, x[end:])
-            x[start:end] = trmv(panel[: self.width].T, x[start:end])
+            x[start:end] = trsv(panel[: self.width].T, x[start:end])
         return np.asarray(x * self.scale * size)
 
 

@@ -29,9 +29,9 @@ Balls = NDArray[np.object_]
 TRUNCATION = 1e-11  # The most, relative to y, that the omitted columns change the fit anywhere.
 GUARD_BITS = 128
 BLOCK = 8  # Finished columns move to FLINT's matrices in groups of this many.
-MOST_WORK = 6e9  # In rows × columns × (columns + 500); about a minute.
+MOST_WORK = 6e9  # In units of about 10 ns.
 
-_balls = np.frompyfunc(arb, 1, 1)
+_balls: Any = np.frompyfunc(arb, 1, 1)
 _midpoints = np.frompyfunc(arb.mid, 1, 1)  # Radii grow far faster than the true errors do.
 _precision_lock = threading.RLock()
 
@@ -90,7 +90,7 @@ class PreciseFeatures:
         self.pivots: list[int] = []
         self.triangle: list[list[arb]] = []
         while (open_rows := np.flatnonzero(rest > floor)).size:
-            _require_affordable(n, len(self.pivots) + 1)
+            _require_affordable(n, X.shape[1], len(self.pivots) + 1)
             pivot = int(open_rows[np.argmax(_midpoints(rest[open_rows] * w[open_rows]))])
             row: list[arb] = []
             explained = arb_mat(n, 1)
@@ -128,6 +128,11 @@ class PreciseFeatures:
         return PreciseFunction(self.kernel, self.null, self.X[self.pivots], pairs, self.bits)
 
 
+def has_more_digits(kernel: Kernel) -> bool:
+    """Whether the kernel has a formula, and is positive semidefinite."""
+    return kernel.name not in ("callable", "precomputed") and kernel.coef0 >= 0
+
+
 def _diagonal(kernel: Kernel, X: Floats) -> Any:
     if kernel.is_radial:
         return _balls(np.ones(len(X)))
@@ -135,8 +140,8 @@ def _diagonal(kernel: Kernel, X: Floats) -> Any:
     return np.concatenate([kernel.precise(group, group).diagonal() for group in groups])
 
 
-def _require_affordable(rows: int, columns: int) -> None:
-    if rows * columns * (columns + 500) > MOST_WORK:
+def _require_affordable(rows: int, features: int, columns: int) -> None:
+    if rows * columns * (columns + 500 + 60 * features) > MOST_WORK:
         raise AccuracyError(
             f"lam is too small beside the kernel matrix for double precision, and with {rows:,} "
             f"rows and a rank above {columns - 1:,} more precision would take too long. "

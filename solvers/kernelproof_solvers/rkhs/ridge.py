@@ -1,7 +1,7 @@
 """Minimising Σ wᵢ(yᵢ − f(xᵢ))² + λ‖f‖² by the cheapest route that is accurate enough.
 
 1. A polynomial kernel with few features: ridge regression on them.
-2. Otherwise the dual system (K + λ/w)·α = y, in double precision.
+2. Otherwise the dual system (K + λ/w)·α = y, in double precision or twice that.
 3. Ridge regression on features that were found in high precision.
 
 Each route estimates its own error, and raises LinAlgError to pass the problem on.
@@ -17,14 +17,12 @@ import numpy as np
 from numpy.linalg import LinAlgError
 
 from ..kernels import Kernel
-from ..validation import AccuracyError, Floats, Indices, require_memory
+from ..validation import AccuracyError, Floats, Indices, power_of_two, require_memory
+from . import extended
 from .dual import AIM, DualSystem, definite_solver
 from .null_space import NullSpace
 from .panels import Gram
-from .precise import PreciseFeatures
-
-TOLERANCE = 2e-7  # On the estimated error, relative to max |f|.
-FEW_ROWS, FEW_ROWS_TOLERANCE = 400, 2e-9  # Where high precision is cheap, ask for more.
+from .precise import PreciseFeatures, has_more_digits
 
 
 @dataclass(frozen=True)
@@ -36,10 +34,13 @@ class Expansion:
     null_coef: Floats
     coef: Floats
     centres: Floats | None
+    coef_low: Floats | None = None  # The rest of `coef`, if the sum cancels.
 
     def __call__(self, X: Floats) -> Floats:
         values = np.einsum("ij,j", self.null(X), self.null_coef)
-        if self.centres is not None:
+        if self.centres is not None and self.coef_low is not None:
+            values += extended.kernel_sums(self.kernel, X, self.centres, self.coef, self.coef_low)
+        elif self.centres is not None:
             values += self.kernel.sums(X, self.centres, self.coef)
         elif len(self.coef):
             step = max(1, 2**20 // len(self.coef))
@@ -64,11 +65,9 @@ class Ridge:
         self.kernel, self.null, self.X = kernel, null, X[rows]
         self.centres, self.lines = kernel.centres(X, rows), null(self.X)
         self.has_few_features = kernel.feature_count(X.shape[1]) <= len(rows)
-        # Only a positive semidefinite kernel with a formula has more digits to find.
-        self.has_more_digits = kernel.name not in ("callable", "precomputed") and kernel.coef0 >= 0
         self._precise: PreciseFeatures | None = None
         with np.errstate(over="ignore", invalid="ignore"):
-            if self.has_more_digits and not kernel.diagonal(self.X).max() < 1e250:
+            if has_more_digits(kernel) and not kernel.diagonal(self.X).max() < 1e250:
                 raise ValueError("The kernel overflows double precision; rescale the features.")
 
     @cached_property
@@ -83,7 +82,7 @@ class Ridge:
         return np.hstack([self.lines, self.kernel.features(self.X)])
 
     def precise_features(self, w: Floats, lam: float) -> PreciseFeatures:
-        if not self.has_more_digits:
+        if not has_more_digits(self.kernel):
             raise AccuracyError(
                 "The kernel matrix is not positive semidefinite, or lam is too small beside the "
                 "rounding of its entries. Use a larger lam or a built-in kernel."
@@ -128,13 +127,12 @@ class Ridge:
     def _dual(self, y: Floats, w: Floats, lam: float) -> Solution:
         with np.errstate(over="ignore"):
             ridge = np.clip(lam / w, 1e-300, 1e300)
-        few = len(y) <= FEW_ROWS and self.has_more_digits
         # CG multiplies residuals together, so they must be of a size that can be squared.
-        unit = float(np.abs(y * (ridge.min() / ridge)).max()) or 1.0
-        system = DualSystem(self.gram, self.lines, ridge, y / unit)
-        at = system.solve(FEW_ROWS_TOLERANCE if few else TOLERANCE)
+        unit = power_of_two(np.abs(y * (ridge.min() / ridge)).max())
+        at = DualSystem(self.gram, self.null, ridge, y / unit).solve()
         alpha, gamma = unit * at.alpha, unit * at.gamma
-        function = Expansion(self.kernel, self.null, gamma, alpha, self.centres)
+        low = None if at.alpha_low is None else unit * at.alpha_low
+        function = Expansion(self.kernel, self.null, gamma, alpha, self.centres, low)
         return Solution(function, unit * at.fitted, alpha, gamma)
 
 

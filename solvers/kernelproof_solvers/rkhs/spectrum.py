@@ -7,12 +7,15 @@ Where rounding M would hide eigenvalues that matter, they come from the kernel's
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.linalg import blas, eigh, lapack, solve_banded
 
 from .. import selection
 from ..validation import AccuracyError, Floats, require_memory
+from .panels import Gram
+from .precise import has_more_digits
 from .ridge import Ridge
 
 RESOLUTION = 1e-12  # Eigenvalues of M below this share of its trace have few digits.
@@ -29,6 +32,10 @@ class Spectrum:
     y: Floats
     vectors: Floats | None = None
     bands: Floats | None = None  # M, tridiagonal in a basis that starts with y.
+
+    @property
+    def is_resolved(self) -> bool:
+        return bool(self.values.min(initial=math.inf) >= self.floor)
 
     def measure(self, lams: Floats, criterion: str) -> tuple[Floats, Floats]:
         """The score and the df at each λ."""
@@ -68,52 +75,66 @@ def choose_lam(
         raise ValueError(f"Choosing lam takes more than the {len(y)} sample(s) given.")
     y_unit, w_unit = float(np.abs(y).max()) or 1.0, float(w.max())
     lams = None if candidates is None else candidates / w_unit
-    spectrum = _decompose(ridge, y / y_unit, w / w_unit, lams, criterion)
+    root = np.sqrt(w / w_unit)
+    lines = np.linalg.qr(root[:, None] * ridge.lines).Q
+    y = _without(lines, root * (y / y_unit))
+    if ridge.has_few_features:
+        spectrum = _from_features(ridge, root, lines, y)
+    else:
+        spectrum = _from_gram(ridge, root, lines, y, criterion)
     if lams is None:
-        lams = np.array([_search(spectrum, len(np.unique(ridge.X, axis=0)), criterion)])
+        most_df = selection.MOST_FREEDOM * len(np.unique(ridge.X, axis=0))
+        best = _search(spectrum, most_df, criterion)
+        if _should_look_deeper(ridge, spectrum, best, most_df):
+            deeper = spectrum.floor * RESOLUTION ** (2 * max(ridge.kernel.degree, 1))
+            spectrum = _from_precise_features(ridge, root, lines, y, max(deeper, 1e-250))
+            best = _search(spectrum, most_df, criterion)
+        lams = np.array([best])
+    elif lams.min() < spectrum.floor and not spectrum.is_resolved:
+        spectrum = _from_precise_features(ridge, root, lines, y, float(lams.min()))
     scores, dfs = spectrum.measure(lams, criterion)
     i = np.argmin(scores)
     lam = lams[i] * w_unit if candidates is None else candidates[i]
     return float(lam), float(scores[i]) * y_unit * w_unit * y_unit, float(dfs[i])
 
 
-def _search(spectrum: Spectrum, distinct: int, criterion: str) -> float:
+def _search(spectrum: Spectrum, most_df: float, criterion: str) -> float:
     top = 1e6 * spectrum.values.max(initial=0)
-    smallest = spectrum.values.min(initial=top)
-    bottom = max(1e-8 * smallest if smallest >= spectrum.floor else spectrum.floor, 1e-300)
-    if top <= bottom:
+    bottom = 1e-8 * spectrum.values.min(initial=top) if spectrum.is_resolved else spectrum.floor
+    if top <= max(bottom, 1e-300):
         return math.inf
-    return selection.best_lam(
-        lambda lams: spectrum.measure(lams, criterion),
-        top,
-        bottom,
-        selection.MOST_FREEDOM * distinct,
+    measure = partial(spectrum.measure, criterion=criterion)
+    return selection.best_lam(measure, top, max(bottom, 1e-300), most_df)
+
+
+def _should_look_deeper(ridge: Ridge, spectrum: Spectrum, best: float, most_df: float) -> bool:
+    """Whether eigenvalues below the floor may hold a better λ, and can be afforded.
+
+    With offset or unevenly scaled features, a few huge eigenvalues hide the ones that matter. The
+    Gaussian kernel ignores offsets and its eigenvalues never end, so it needs a stronger sign.
+    """
+    if spectrum.is_resolved or not has_more_digits(ridge.kernel):
+        return False
+    seen = ridge.null.size + np.count_nonzero(spectrum.values > spectrum.floor)
+    if (best < 100 * spectrum.floor or seen <= ridge.null.size + 1) and len(ridge.X) <= 400:
+        return True
+    return bool(
+        ridge.kernel.name != "rbf" and seen < min(most_df, 50) and seen * ridge.X.size < 2e6
     )
 
 
-def _decompose(ridge: Ridge, y: Floats, w: Floats, lams: Floats | None, criterion: str) -> Spectrum:
-    root = np.sqrt(w)
-    lines = np.linalg.qr(root[:, None] * ridge.lines).Q
-    y = _without(lines, root * y)
-    least = None if lams is None else float(lams.min())
-    if ridge.has_few_features:
-        features = root[:, None] * ridge.features[:, ridge.null.size :]
-        vectors, singular, _ = np.linalg.svd(_without(lines, features), full_matrices=False)
-        rank = len(y) - ridge.null.size
-        floor = RESOLUTION**1.5 * float(np.sum(features**2))  # An SVD does not square the errors.
-        spectrum = Spectrum(singular[:rank] ** 2, floor, lines, y, vectors[:, :rank])
-    else:
-        spectrum = _from_gram(ridge, root, lines, y, criterion)
-    if max(least or 0, spectrum.values.min(initial=math.inf)) >= spectrum.floor:
-        return spectrum
-    if least is None:
-        # A smooth kernel's eigenvalues go on for ever, so the search has to stop somewhere. A
-        # polynomial's end, and with offset features it is the smallest that matter.
-        if not (ridge.has_more_digits and ridge.kernel.is_polynomial):
-            return spectrum
-        least = max(spectrum.floor * RESOLUTION ** (2 * ridge.kernel.degree), 1e-250)
-    features = root[:, None] * ridge.precise_features(w, least).matrix
-    vectors, singular = _graded_svd(features)
+def _from_features(ridge: Ridge, root: Floats, lines: Floats, y: Floats) -> Spectrum:
+    features = root[:, None] * ridge.features[:, ridge.null.size :]
+    vectors, singular, _ = np.linalg.svd(_without(lines, features), full_matrices=False)
+    rank = len(y) - ridge.null.size
+    floor = RESOLUTION**1.5 * float(np.sum(features**2))  # An SVD does not square the errors.
+    return Spectrum(singular[:rank] ** 2, floor, lines, y, vectors[:, :rank])
+
+
+def _from_precise_features(
+    ridge: Ridge, root: Floats, lines: Floats, y: Floats, least: float
+) -> Spectrum:
+    vectors, singular = _graded_svd(root[:, None] * ridge.precise_features(root**2, least).matrix)
     curved = slice(ridge.null.size, None)  # The null space has the largest singular values.
     return Spectrum(singular[curved] ** 2, least, lines, y, vectors[:, curved])
 
@@ -124,7 +145,7 @@ def _from_gram(ridge: Ridge, root: Floats, lines: Floats, y: Floats, criterion: 
     # Reducing [[0, yᵀ], [y, M]] to tridiagonal form turns y into the first basis vector.
     bordered = np.zeros((n + 1, n + 1), order="F")
     bordered[1:, 0] = y
-    matrix, gram = bordered[1:, 1:], ridge.gram
+    matrix, gram = bordered[1:, 1:], _without_offset(ridge)
     for start, panel in zip(gram.starts, gram.panels, strict=True):
         columns = slice(start, start + gram.width)
         matrix[start:, columns] = root[start:, None] * panel * root[columns]
@@ -147,6 +168,14 @@ def _from_gram(ridge: Ridge, root: Floats, lines: Floats, y: Floats, criterion: 
     # A kernel that was rounded, to single precision perhaps, has negative eigenvalues.
     floor = max(floor, -10 * values[free])
     return Spectrum(values[free:], floor, lines, y, vectors, bands)
+
+
+def _without_offset(ridge: Ridge) -> Gram:
+    """Moving the origin changes the min kernel by a constant, and K¹ by lines."""
+    if ridge.null.size >= {"min": 1, "k1": 2}.get(ridge.kernel.name, math.inf):
+        moved = ridge.X - ridge.X.min(axis=0)
+        return Gram(ridge.kernel, moved, moved)
+    return ridge.gram
 
 
 def _graded_svd(matrix: Floats) -> tuple[Floats, Floats]:

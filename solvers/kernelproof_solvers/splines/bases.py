@@ -177,9 +177,12 @@ class BSplineBasis(_BasisOfDegree):
             return _power(x, 0, derivative)[:, None]
         degree, inner = self.degree, np.setdiff1d(knots, ends)
         padded = np.concatenate([[ends[0]] * (degree + 1), inner, [ends[1]] * (degree + 1)])
+        count = len(inner) + degree + 1
+        if derivative > degree:  # SciPy can crash on these.
+            return np.zeros((len(x), count))
         if derivative == 0:
             return np.asarray(BSpline.design_matrix(x, padded, degree, extrapolate=True).toarray())
-        return np.asarray(BSpline(padded, np.eye(len(inner) + degree + 1), degree)(x, derivative))
+        return np.asarray(BSpline(padded, np.eye(count), degree)(x, derivative))
 
 
 class NaturalCubicBasis(_Basis):

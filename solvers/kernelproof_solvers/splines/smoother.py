@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..compiled import in_threads
-from ..validation import AccuracyError, Floats, Indices, require_memory
+from ..validation import AccuracyError, Floats, Indices, power_of_two, require_memory
 from . import sweep
 from .curve import Curve
 
@@ -70,8 +70,11 @@ class Smoother:
 
     def __init__(self, rows: Rows, y: Floats, w: Floats) -> None:
         self.rows, self.knots = rows, rows.knots
-        self.x_unit = _unit(float(self.knots[-1]) - float(self.knots[0]))
-        self.y_unit, self.w_unit = _unit(max(y.max(), -y.min())), _unit(w.max())
+        span = float(self.knots[-1]) - float(self.knots[0])
+        if span == math.inf:
+            raise ValueError("The range of x is too large for floating point.")
+        self.x_unit, self.w_unit = power_of_two(span), power_of_two(w.max())
+        self.y_unit = power_of_two(max(y.max(), -y.min()))
         self.gaps = self.gaps_between(self.knots)
         self.row_w, self.row_y = w / self.w_unit, y / self.y_unit
         self.level = float(np.einsum("i,i", self.row_w, self.row_y) / self.row_w.sum())
@@ -163,10 +166,3 @@ class Smoother:
         joined += [sweep.join.py_func(quiet(left[0]), source) for source in right]
         sampling = np.sum([sweep.minimum.py_func(state)[0] ** 2 for state in joined], axis=0)
         return sampling, sweep.variance.py_func(joined[0])
-
-
-def _unit(size: float) -> float:
-    """The power of two in (size/2, size]."""
-    if size == math.inf:
-        raise ValueError("The range of x is too large for floating point.")
-    return math.ldexp(1.0, max(math.frexp(size)[1] - 1, -1022))
