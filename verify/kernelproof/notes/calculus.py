@@ -7,11 +7,8 @@ from kernelproof.core import build
 from kernelproof.core.sorts import INT, REAL, SCALARS, SIZE, Matrix
 from kernelproof.core.terms import ONE, ZERO, Term, shape, substitute, symbol
 from kernelproof.notes import kinds, symbols
-from kernelproof.notes.facts import arguments, head_of
+from kernelproof.notes.facts import arguments
 from kernelproof.notes.names import Name, bound_by, free_names, name_of
-from kernelproof.notes.reader import Reader
-from kernelproof.notes.spelling import spell
-from kernelproof.notes.syntax import EMPTY, Kind, Node
 from kernelproof.notes.nodes import (
     INFINITE,
     NotUnderstood,
@@ -21,8 +18,12 @@ from kernelproof.notes.nodes import (
     offset,
     unwrapped,
 )
+from kernelproof.notes.reader import Reader
+from kernelproof.notes.spelling import spell
+from kernelproof.notes.syntax import EMPTY, Kind, Node
 from kernelproof.notes.usage import Use
 
+ANY_LENGTH = symbol(r"N_{\infty}", SIZE)
 _OPERATORS = {"sum": "sum", "prod": "product", "max": "maximum"}
 _ORDERS = ("!=", "<", "<=", ">", ">=")
 
@@ -139,15 +140,7 @@ def _last(
             reader.doubt("a series may not converge", fragile=True)
             return build.INFINITY
         reader.scope["series are read as sums of any finite length"] = None
-        alike = all(INFINITE in side.walk() or head_of(side) for side in reader.problem.sides[:2])
-        starts_ = {
-            part.children[0].children[-1:]
-            for side in reader.problem.sides[:2]
-            for part in side.walk()
-            if part.kind is Kind.OPERATOR and part.children[1] == INFINITE
-        }
-        reader.doubt("a series is not a finite sum", fragile=not alike or len(starts_) > 1)
-        return symbol(r"N_{\infty}", SIZE)
+        return ANY_LENGTH
     if last != EMPTY:
         return reader.integer(last)
     if member_of != EMPTY:
@@ -196,7 +189,13 @@ def table(reader: Reader, tree: Node) -> Term:
             indices.append(reader.variable(variable.text, INT))
         skip = offset(first)[1] - 1
         last = level.children[1]
-        high = symbol(r"N_{\infty}", SIZE) if last == INFINITE else reader.integer(last)
+        high = (
+            ANY_LENGTH
+            if last == INFINITE
+            else reader.shapes.unknown()
+            if last == EMPTY
+            else reader.integer(last)
+        )
         sizes.append(high - skip if skip else high)
         values[_name(variable)] = indices[-1] + skip if skip else indices[-1]
         reader.extents[indices[-1]] = sizes[-1]

@@ -9,9 +9,9 @@ from kernelproof.notes import calculus, moments, symbols
 from kernelproof.notes.conditions import condition
 from kernelproof.notes.facts import PROBABILITIES, arguments, signature
 from kernelproof.notes.names import Name, name_of
+from kernelproof.notes.nodes import contains, is_group, offset, peel, unwrapped
 from kernelproof.notes.reader import Reader
 from kernelproof.notes.syntax import EMPTY, Kind, Node
-from kernelproof.notes.nodes import contains, is_group, offset, peel, unwrapped
 from kernelproof.notes.usage import Use
 
 CALL = "call"  # the text of a ROW of a function and its arguments

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from kernelproof.core import build
 from kernelproof.core.sorts import INT, SCALARS, Matrix
 from kernelproof.core.terms import ONE, Term, shape, symbol
+from kernelproof.notes.nodes import INFINITE, NotUnderstood, is_group, items, links
 from kernelproof.notes.reader import Reader
 from kernelproof.notes.syntax import EMPTY, Kind, Node
-from kernelproof.notes.nodes import INFINITE, NotUnderstood, is_group, items, links
 
 EQUALS = ("=", ":=", "=:", "equiv")
 COMPARISONS = {

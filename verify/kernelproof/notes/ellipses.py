@@ -5,7 +5,6 @@ The terms on either side of the dots must be one pattern at two values of a coun
 
 from dataclasses import replace
 
-from kernelproof.notes.syntax import EMPTY, Kind, Node
 from kernelproof.notes.nodes import (
     INFINITE,
     Malformed,
@@ -17,6 +16,7 @@ from kernelproof.notes.nodes import (
     ranged,
     shifted,
 )
+from kernelproof.notes.syntax import EMPTY, Kind, Node
 
 _Pairs = list[tuple[tuple[Node, int], tuple[Node, int]]]
 

@@ -1,14 +1,15 @@
 """What a text has said so far: descriptions of names, definitions and other relations."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Literal
 
-from kernelproof.notes.names import Name, free_names, keys_of, name_of
-from kernelproof.notes.syntax import EMPTY, Kind, Node
+from kernelproof.notes.names import Name, free_names, name_of
 from kernelproof.notes.nodes import PLACEHOLDER, is_group, items, peel
+from kernelproof.notes.syntax import EMPTY, Kind, Node
 
 Sort = Literal["", "real", "integer", "size", "vector", "matrix", "element"]
+Ranges = tuple[tuple[Node, Node, Node], ...]  # (index, first, last)
 PROBABILITIES = frozenset({"p", "P", "Pr", "Prob", "q", r"\pi"})
 
 
@@ -118,18 +119,11 @@ class Fact:
     until: int | None = None  # the last sentence that it holds for
     head: Head | None = None
     general: bool = True  # holds for every value of its free indices
-    settled: bool = True  # the text gives it; otherwise it is a step that we could not decide
-    ranges: tuple[tuple[Node, Node, Node], ...] = ()  # (index, first, last)
+    ranges: Ranges = ()
 
     @property
     def body(self) -> Node:
         return self.tree.children[2]
-
-    @property
-    def keys(self) -> frozenset[str]:
-        if self.head is None:
-            return keys_of(self.tree)
-        return keys_of(self.body).difference(*map(keys_of, self.head.parameters))
 
 
 @dataclass(frozen=True)
@@ -141,6 +135,7 @@ class Setting:
     relations: tuple[Fact, ...] = ()
     ranges: dict[Node, Node] = field(default_factory=dict)  # where each index last ended
     doubts: tuple[str, ...] = ()
+    stale: frozenset[str] = frozenset()  # the definitions that were made long ago
 
     def about(self, name: Name) -> Description:
         own = self.descriptions.get(name.own, NOTHING)
@@ -159,6 +154,3 @@ class Setting:
                     if (fact := self.definitions.get(key)) and fact.head:
                         pending.append((fact.body, frozenset(fact.head.parameters)))
         return list(found)
-
-    def without_definitions(self) -> "Setting":
-        return replace(self, definitions={})

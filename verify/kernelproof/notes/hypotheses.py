@@ -8,37 +8,49 @@ from kernelproof.core.terms import ONE, Term, subterms
 from kernelproof.notes import symbols
 from kernelproof.notes.conditions import TRAITS, condition, trait
 from kernelproof.notes.facts import Fact
-from kernelproof.notes.memory import is_range
+from kernelproof.notes.memory import is_range, subjects
+from kernelproof.notes.moments import found_in
 from kernelproof.notes.names import Name, free_names, name_of
+from kernelproof.notes.nodes import NotUnderstood, letter
 from kernelproof.notes.reader import Reader
 from kernelproof.notes.shapes import Mismatch
-from kernelproof.notes.nodes import NotUnderstood, letter
 from kernelproof.notes.usage import Use
-
-__all__ = ["gather", "index_ranges", "is_range"]
 
 _TOTALS = {"sums to one": 1, "sums to zero": 0}
 # What a letter is by custom, when the text does not declare it.
 _CUSTOMS = {r"\sigma": "positive", r"\Sigma": "symmetric"}
 
 
-def gather(reader: Reader) -> tuple[list[Term], list[tuple[Fact, Term]], list[str]]:
+def gather(
+    reader: Reader, statement: Term
+) -> tuple[list[Term], list[tuple[Fact, Term]], list[str]]:
     """What is said of single symbols, what ties several, and what could not be stated."""
     ranges: list[Term] = []
     relations: list[tuple[Fact, Term]] = []
     unknowns: list[str] = []
-    fragile = reader.fragile
+    involved = {x.own for x in (*reader.names.values(), *reader.defined)}
+    operators = {x.op for x in subterms(statement)}
     for fact in reader.problem.setting.relations:
+        bears = subjects(fact) <= involved or len(subjects(fact) & involved) > 1
+        if (
+            any(found_in(fact.tree))
+            and not any(any(found_in(x)) for x in reader.problem.sides)
+            and not any(any(found_in(x.body)) for x in reader.used)
+        ):
+            continue
         try:
             stated = _stated(reader, fact)
+            parts = list(subterms(stated))
+            if (
+                any(x.op in ("integral", "derivative") and x.op not in operators for x in parts)
+                and not is_range(fact)
+                and any(map(_is_function, parts))
+            ):
+                raise NotUnderstood("no instance would meet it")
         except (Mismatch, NotUnderstood):
-            unknowns.append(f"what line {fact.line} says could not be used")
+            unknowns += [f"what line {fact.line} says could not be used"] * bears
             continue
-        if any(
-            x.op == "apply" and set(x.args[0].sort.parameters) != {INT}
-            for x in subterms(stated)
-            if isinstance(x.args and x.args[0].sort, Function)
-        ):
+        if bears and any(map(_is_function, parts)):
             unknowns.append(f"line {fact.line} may hold for other arguments too")
         if is_range(fact):
             ranges.append(stated)
@@ -49,8 +61,11 @@ def gather(reader: Reader) -> tuple[list[Term], list[tuple[Fact, Term]], list[st
             ranges += _traits(reader, name, unknowns)
         except (Mismatch, NotUnderstood):
             unknowns.append(f"what is said of {name.written} could not be used")
-    reader.fragile = fragile
     return [*reader.assumed, *ranges], relations, unknowns
+
+
+def _is_function(part: Term) -> bool:
+    return isinstance(part.sort, Function) and set(part.sort.parameters) != {INT}
 
 
 def _stated(reader: Reader, fact: Fact) -> Term:

@@ -2,10 +2,10 @@
 
 from kernelproof.notes.facts import head_of
 from kernelproof.notes.names import bound_by, free_names, name_of
+from kernelproof.notes.nodes import contains
 from kernelproof.notes.notation import COUNTERS
 from kernelproof.notes.steps import Step
 from kernelproof.notes.syntax import Kind, Node
-from kernelproof.notes.nodes import contains
 
 
 def stray(step: Step, fixed: set[Node]) -> str:

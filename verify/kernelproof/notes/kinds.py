@@ -2,8 +2,9 @@
 
 from kernelproof.core.sorts import INT, REAL, SIZE, Sort, Space
 from kernelproof.core.terms import ONE, matrix_sort
-from kernelproof.notes.names import Name
+from kernelproof.notes.names import Name, name_of
 from kernelproof.notes.reader import Reader
+from kernelproof.notes.syntax import Kind, Node
 from kernelproof.notes.usage import ARRAY, Use
 
 SPACE = Space(r"\mathcal{H}")
@@ -27,39 +28,72 @@ def sort_of(reader: Reader, name: Name, key: str) -> Sort:
 
 def candidates(reader: Reader, name: Name) -> list[str]:
     """The plausible kinds, the likeliest first."""
-    problem = reader.problem
-    said, use = problem.setting.about(name), reader.use(name)
+    said, use = reader.problem.setting.about(name), reader.use(name)
     if name.numbered:
-        use |= problem.usage.get(name.key, Use.NONE)
+        use |= reader.problem.usage.get(name.key, Use.NONE)
     if use & Use.SIZE and not use & Use.TRANSPOSED:
         return ["size"]
     if use & Use.WHOLE and said.sort != "size" and not name.bold:
         return ["integer"]
-    if said.sort == "real" and use & Use.TRANSPOSED and not said.traits & {"declared"}:
-        return ["real", "vector", "matrix"]
+    if not said.sort:
+        return _by_use(reader, name, use)
+    if "old" in said.traits:
+        guessed = _by_use(reader, name, use)
+        return list(
+            dict.fromkeys(
+                [said.sort, *guessed] if said.sort in guessed and use & Use.OPERAND else guessed
+            )
+        )
     if said.sort == "vector" and not said.sizes:
         return ["vector", "element", "row"]
-    if said.sort:
-        return [said.sort]
+    return [said.sort, "real"] if said.sort == "element" else [said.sort]
+
+
+def _by_use(reader: Reader, name: Name, use: Use) -> list[str]:
+    problem = reader.problem
     around = problem.nearby.get(name.own, Use.NONE)
-    if use & Use.NORMED and not use & Use.TRANSPOSED and has_sections(reader):
-        return ["element", "vector", "real"]
     arrays = ["matrix", "vector"] if name.capital else ["vector", "matrix"]
+    spaces = ["element"] if has_sections(reader) else []
     if use & Use.MATRIX:
         return ["matrix"]
     if use & Use.TRANSPOSED:
         return [*arrays, "row"]
+    if use & (Use.NORMED | Use.SECTION) and spaces:
+        return ["element", "real", "vector"]
+    if not use & Use.OPERAND:
+        return _of_point(reader, name)
     if name.bold:
-        return [*arrays, "real"] if name.indices or use & Use.CALLED else arrays
+        return [*arrays, "real", *spaces] if name.indices or use & Use.CALLED else arrays
     if use & Use.SCALAR:
         return ["real"]
     if name.capital and around & (Use.TRANSPOSED | Use.MATRIX) and not name.indices:
         return arrays if problem.arrays else [*arrays, "real"]
     if not problem.arrays:
         return ["real"]
-    if use & Use.NORMED or around & ARRAY or (name.capital and not around & Use.SIZE):
-        return [arrays[0], "real", arrays[1]]
-    return ["real", *arrays, *(["element"] if has_sections(reader) else [])]
+    if (
+        use & Use.NORMED
+        or (around & ARRAY and not use & Use.CALLED)
+        or (name.capital and not around & Use.SIZE)
+    ):
+        return [arrays[0], "real", arrays[1], *spaces]
+    return ["real", *arrays, *spaces]
+
+
+def _of_point(reader: Reader, name: Name) -> list[str]:
+    """A name that is only passed to functions is whatever those functions take."""
+    setting = reader.problem.setting
+    heads = (fact.head for fact in setting.definitions.values() if fact.head)
+    parameters = [x for head in heads for x in map(name_of, head.parameters) if x]
+    kin = [
+        x
+        for x in setting.reach(Node(Kind.LIST, "", reader.problem.sides))
+        if x.letter.text == name.letter.text
+    ]
+    arrayed = any(
+        reader.use(x) & ARRAY or (x.bold and reader.use(x) & Use.OPERAND)
+        for x in (*parameters, *kin)
+    )
+    return ["vector", "real", "matrix"] if arrayed else ["real", "vector", "matrix"]
 
 
 def has_sections(reader: Reader) -> bool:

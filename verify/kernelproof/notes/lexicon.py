@@ -32,9 +32,9 @@ CUES = {
     Cue.ASSUME: _words(
         "let|lets|letting|defin\\w+|denot\\w+|put|set|suppos\\w+|assum\\w+|subject to|s\\.t\\.|fix|"
         "satisf\\w+|constrain\\w+|conditions?|requir\\w+|impos\\w+|consider|take|choose|chosen|pick|"
-        "solves?|solutions? (?:of|to)|roots? of|want|need|hypothes[ei]s|model(?:led|ed|s)?|"
+        "solves?|solutions? (?:of|to)|roots? of|hypothes[ei]s|model(?:led|ed|s)?|"
         "introduc\\w+|meaning|obey\\w*|update[sd]? (?:rule|as|by|is|are)|called|say|given(?! by)|"
-        "(?<!can )(?<!may )write|writing|instead|replac\\w+|normali[sz]e|enforc\\w+|ensur\\w+|must"
+        "(?<!can )(?<!may )write|writing|instead|replac\\w+|normali[sz]e|enforc\\w+|ensur\\w+|property that"
     ),
     Cue.CASE: _words("if|iff|when|whenever|unless|until|whether|case|provided|as long as|e\\.g\\."),
     Cue.ASIDE: _words("where|with|for|here|such that|so that|using|under|at"),
@@ -51,9 +51,13 @@ SOLVING = _words(
 HEDGED = _words(
     "approximat\\w+|up to (?:an? |the )?(?:\\w+ )?(?:constant|factor|term|sign|scal)\\w*|ignor\\w+|"
     "neglect\\w*|dropp?\\w*|omit\\w*|discard\\w*|absorb\\w*|roughly|asymptotic\\w*|abus\\w+|"
-    "wrong\\w*|incorrect\\w*|mistake\\w*|false|fallacy|not (?:true|hold|valid|the case)|tempt\\w+|"
-    "disprove|contradict\\w+|modulo|(?:first|second|leading) order|without loss|irrelevant"
+    "modulo|(?:first|second|leading) order|without loss|irrelevant"
 )
+DISOWNED = _words(
+    "wrong(?! side)\\w*|incorrect(?!ly| side)|mistakes?|false(?! positive| negative| discovery)|fallacy|"
+    "not (?:true|hold|valid|the case)|tempt\\w+|disprove|contradict\\w+|naive\\w* (?:think|expect)"
+)
+SPECTRAL = _words("spectral|operator norm|induced norm")
 # Properties that may be stated of "the data" or "the columns", without naming a symbol.
 SWEEPING = _words(
     "cent(?:e?red|ering|ring)|standardi[sz]ed|normali[sz]ed|orthonormal\\w*|orthogonal\\w*|independen\\w+|"
@@ -126,12 +130,14 @@ SPECIAL = _words(
 )
 COPULA = re.compile(
     r"\s*(?:,\s*)?(?:(?:which|that|to|is assumed to|are assumed to|will|must)\s+)?"
-    r"(?:be|is|are|being|has|have|having|denot\w+|represents?|stands? for|as|for (?=the|its|their)|(?=an? |the ))\b"
+    r"(?:be|is|are|being|has|have|having|denot\w+|represents?|stands? for|as(?= an? | the ))\b"
+    r"|\s*for(?= the| its| their)|\s*,(?= an? | the )"
 )
 # Where a phrase that describes a symbol ends, reading away from the symbol.
 AFTER_ENDS = re.compile(
     r"[.;:?(]|\b(?:then|so|hence|thus|we|where|while|but|if|since|because|let|it|this|for|in (?!$))\b"
     r"|(?:\band|,) (?:an?|the|let|that|take|put|define|write|suppose|assume|consider|its|their)\b"
+    r"|\b(?:(?:such|so) that|satisf\w+|subject to|(?:given|defined) (?:by|as))[\s:]*$"
 )
 BEFORE_ENDS = re.compile(
     r".*(?:[.;:?()]|\b(?:an?|the|any|all|every|each|some|two|let|of|and|or|with|for|to|in|on|by|from|is|are|"

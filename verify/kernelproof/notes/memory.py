@@ -6,12 +6,13 @@ from dataclasses import replace
 from kernelproof.notes.conditions import TRAITS
 from kernelproof.notes.facts import NOTHING, Description, Fact, Setting, called_keys
 from kernelproof.notes.names import Name, free_names, keys_of, name_of
+from kernelproof.notes.nodes import relation
 from kernelproof.notes.prose import Said
 from kernelproof.notes.syntax import EMPTY, Kind, Node
-from kernelproof.notes.nodes import relation
 from kernelproof.notes.usage import Use, usage_of
 
 RECALL = 30  # sentences after which an assumption may or may not still be in force
+_FRESH = 6  # sentences for which a relation is followed to the other names in it
 _PER_NAME = 8
 _PER_STEP = 14
 
@@ -24,6 +25,7 @@ class Memory:
         self.definitions: dict[str, Fact] = {}
         self.ranges: dict[Node, Node] = {}
         self._described: dict[str, int] = {}
+        self._doubted: dict[str, int] = {}
         self._relations: dict[str, deque[Fact]] = defaultdict(lambda: deque(maxlen=_PER_NAME))
         self._dropped: set[Fact] = set()
 
@@ -45,6 +47,8 @@ class Memory:
             old = NOTHING
             self.forget(name.own, self.now - 1)
         self.descriptions[name.own] = old | new
+        if new.doubt:
+            self._doubted[name.own] = self.now
         if new.sort or said.introduces:
             self._described[name.own] = self.now
         for size in (*new.sizes, new.length):
@@ -57,6 +61,7 @@ class Memory:
             if not usage_of(tree).get(name.own, Use.NONE) & (Use.WHOLE | Use.SIZE):
                 old = self.descriptions.get(name.own, NOTHING)
                 self.descriptions[name.own] = replace(old, doubt=doubt)
+                self._doubted[name.own] = self.now
 
     def forget(self, key: str, before: int) -> None:
         if key in self.definitions and self.definitions[key].born < before:
@@ -74,13 +79,26 @@ class Memory:
             self.forget(fact.head.key, self.now)
         self.definitions[fact.head.key] = fact
 
+    def renew(self, fact: Fact) -> None:
+        if fact.head and fact.until is None:
+            self.definitions[fact.head.key] = replace(fact, born=self.now, section=self.section)
+
+    def _recalled(self, key: str) -> Description:
+        """A description, less certain as the text moves on."""
+        said = self.descriptions[key]
+        if self.now - self._doubted.get(key, self.now) > 2 * RECALL:
+            said = replace(said, doubt="", traits=said.traits | {"old"})
+        if self.now - self._described.get(key, self.now) > RECALL:
+            said = replace(said, traits=said.traits | {"old"})
+        return said
+
     def assume(self, fact: Fact) -> None:
-        subjects = _subjects(fact)
-        for key in subjects:
+        names = subjects(fact)
+        for key in names:
             for old in self._relations[key]:
                 if (
-                    len(subjects) == 1
-                    and _subjects(old) == subjects
+                    len(names) == 1
+                    and subjects(old) == names
                     and old.born < self.now - 1
                     and fact.until is None
                 ):
@@ -122,32 +140,26 @@ class Memory:
         for tree in (*trees, *(fact.tree for fact in local)):
             follow(tree)
         for _ in range(2):
-            near = {
-                fact for key in keys for fact in self._relations.get(key, ()) if self.is_live(fact)
-            }
+            near = {x for key in keys for x in self._relations.get(key, ()) if self.is_live(x)}
             for fact in sorted(
-                near - relations.keys(), key=lambda f: (-f.born, -f.line, str(f.tree))
+                near - relations.keys(), key=lambda x: (-x.born, -x.line, str(x.tree))
             ):
-                if self.is_stale(fact) and not is_range(fact) or len(relations) >= _PER_STEP:
-                    if _subjects(fact) <= keys:
-                        doubts.append(f"line {fact.line} may still apply")
-                elif len(_subjects(fact) - keys) <= 2:
+                foreign = len(subjects(fact) - keys)
+                if (self.is_stale(fact) and not is_range(fact)) or len(relations) >= _PER_STEP:
+                    doubts += [f"line {fact.line} may still apply"] * (not foreign)
+                elif foreign <= (2 if self.now - fact.born <= _FRESH else 0):
                     relations[fact] = None
             for fact in relations:
                 follow(fact.tree)
-        doubts += [
-            f"the definition on line {x.line} may no longer apply"
-            for x in definitions.values()
-            if self.is_stale(x)
-        ]
-        described = {key: self.descriptions[key] for key in keys if key in self.descriptions}
+        stale = frozenset(key for key, fact in definitions.items() if self.is_stale(fact))
+        described = {key: self._recalled(key) for key in keys if key in self.descriptions}
         for said in list(described.values()):
             for key in frozenset().union(*map(keys_of, (*said.sizes, said.length))):
                 described.setdefault(key, Description("size", traits=frozenset({"declared"})))
-        return Setting(described, definitions, tuple(relations), self.ranges, tuple(doubts))
+        return Setting(described, definitions, tuple(relations), self.ranges, tuple(doubts), stale)
 
 
-def _subjects(fact: Fact) -> frozenset[str]:
+def subjects(fact: Fact) -> frozenset[str]:
     usage = usage_of(fact.tree)
     names = [x.own for x in free_names(fact.tree) if usage.get(x.own, Use.NONE) & Use.SEEN]
     return frozenset([x for x in names if not usage[x] & (Use.SIZE | Use.WHOLE)] or names)

@@ -12,9 +12,9 @@ from kernelproof.core import build
 from kernelproof.core.sorts import INT, SCALARS, SIZE, Sort
 from kernelproof.core.terms import Term, symbol
 from kernelproof.notes.names import Name, free_names, name_of
+from kernelproof.notes.nodes import is_group, items, peel
 from kernelproof.notes.reader import Reader
 from kernelproof.notes.syntax import EMPTY, Kind, Node
-from kernelproof.notes.nodes import is_group, items, peel
 
 OUTCOME = r"\omega"
 _MOMENTS = {"e": "mean", "ex": "mean", "var": "var", "v": "var", "cov": "cov"}

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from kernelproof.notes.nodes import INFINITE, factors, is_group, items, offset
 from kernelproof.notes.spelling import spell
 from kernelproof.notes.syntax import Kind, Node
-from kernelproof.notes.nodes import INFINITE, factors, is_group, items, offset
 
 # Subscripts that `notation.py` has found to be indices are wrapped in a LIST with this text.
 INDICES = "indices"

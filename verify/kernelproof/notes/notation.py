@@ -10,8 +10,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from kernelproof.notes import ellipses
-from kernelproof.notes.names import INDICES, bound_by, name_of
-from kernelproof.notes.syntax import EMPTY, Kind, Node
+from kernelproof.notes.names import INDICES, bound_by, free_names, name_of
 from kernelproof.notes.nodes import (
     TRANSPOSE,
     Malformed,
@@ -27,6 +26,7 @@ from kernelproof.notes.nodes import (
     row,
     unwrapped,
 )
+from kernelproof.notes.syntax import EMPTY, Kind, Node
 
 COUNTERS = frozenset({"i", "j", "k", "l", r"\ell"})
 _USUAL_INDICES = COUNTERS | {"m", "n", "t"}
@@ -111,7 +111,7 @@ def tidy(tree: Node, habit: Habits) -> Node:
         x.text for part in expanded.walk() if part.kind is Kind.SUB for x in part.children[1].walk()
     }
     indices = habit.indices | (counters & scripted)
-    return rewrite(expanded, lambda part: _gradient(_indexed(part, indices)))
+    return rewrite(expanded, lambda part: _reach(_gradient(_joined(_indexed(part, indices)))))
 
 
 _COUNTING = ("sum", "prod", "tuple")
@@ -208,3 +208,42 @@ def _gradient(part: Node) -> Node:
             *rest,
         ]
     )
+
+
+def _joined(part: Node) -> Node:
+    """Δx is one name, and the superscripts of K¹(s, t) and Σ¹² are labels."""
+    if part.kind is Kind.SUP and part.children[1].text in ("11", "12", "21", "22"):
+        base = name_of(part.children[0])
+        return _labelled(part) if base and base.capital else part
+    if part.kind is not Kind.ROW:
+        return part
+    found: list[Node] = []
+    for factor in part.children:
+        last, (base, rewrap) = found[-1] if found else EMPTY, peel(factor)
+        if last == letter(r"\Delta") and name_of(base):
+            found[-1] = rewrap(Node(Kind.ACCENT, "Delta", (base,), factor.span))
+            continue
+        if last.kind is Kind.SUP and last.children[1].text in ("0", "1") and is_group(base, "()"):
+            found[-1] = _labelled(last) if name_of(last.children[0]) else last
+        found.append(factor)
+    return row(found) if len(found) == 1 else replace(part, children=tuple(found))
+
+
+def _labelled(power: Node) -> Node:
+    return replace(power, children=(power.children[0], Node(Kind.MARK, power.children[1].text)))
+
+
+def _reach(part: Node) -> Node:
+    """In Σᵢ aᵢ + bᵢ the sum takes both terms, since i means nothing outside it."""
+    for place, first in enumerate(part.children[:-1] if part.kind is Kind.ADD else ()):
+        if first.kind is Kind.OPERATOR and first.text == "sum" and (own := set(bound_by(first))):
+            rest = part.children[place + 1 :]
+            inside = [at for at, x in enumerate(rest, 1) if own & {y.letter for y in free_names(x)}]
+            if inside:
+                body = node(Kind.ADD, first.children[2], *rest[: inside[-1]])
+                whole = replace(
+                    first, children=(*first.children[:2], node(Kind.GROUP, body, text="()"))
+                )
+                terms = (*part.children[:place], whole, *rest[inside[-1] :])
+                return terms[0] if len(terms) == 1 else replace(part, children=terms)
+    return part

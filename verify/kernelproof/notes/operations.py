@@ -11,10 +11,6 @@ from kernelproof.core.terms import ONE, Term, shape, symbol, term
 from kernelproof.notes import calculus, calls, symbols
 from kernelproof.notes.conditions import condition
 from kernelproof.notes.names import INDICES, name_of
-from kernelproof.notes.reader import Reader
-from kernelproof.notes.shapes import Mismatch
-from kernelproof.notes.spelling import spell
-from kernelproof.notes.syntax import EMPTY, Kind, Node
 from kernelproof.notes.nodes import (
     TRANSPOSE,
     NotUnderstood,
@@ -25,6 +21,10 @@ from kernelproof.notes.nodes import (
     offset,
     row,
 )
+from kernelproof.notes.reader import Reader
+from kernelproof.notes.shapes import Mismatch
+from kernelproof.notes.spelling import spell
+from kernelproof.notes.syntax import EMPTY, Kind, Node
 
 _RATIOS = {
     "cot": ("cos", "sin"), "coth": ("cosh", "sinh"), "sec": ("", "cos"), "csc": ("", "sin"),

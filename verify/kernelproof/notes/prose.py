@@ -6,30 +6,22 @@ from dataclasses import dataclass, replace
 
 from kernelproof.notes import lexicon
 from kernelproof.notes.facts import NOTHING, Description, Sort, head_of
-from kernelproof.notes.names import Name, name_of
-from kernelproof.notes.sentences import SLOT, Sentence
-from kernelproof.notes.syntax import EMPTY, Kind, Node
+from kernelproof.notes.names import name_of
 from kernelproof.notes.nodes import (
-    INFINITE,
-    TRANSPOSE,
     items,
-    letter,
-    number,
     offset,
-    relation,
-    replaced,
-    row,
-    shifted,
     unwrapped,
 )
+from kernelproof.notes.sentences import SLOT, Sentence
+from kernelproof.notes.syntax import EMPTY, Kind, Node
 
 _JOINED = re.compile(r"\s*,?\s*(?:and|or)?\s*$")
+_IS = re.compile(r"\s*(?:is|are|be)\b")
 _SIZE_WORD = re.compile(r"\s*-?\s*(?:dimensional|dim\b|by\b)|-\s*vector")
 _SETS: dict[str, Description] = {
     "R": Description("real"), "Q": Description("real"), "Z": Description("integer"),
     "N": Description("size"), "C": Description(doubt="complex"),
 }  # fmt: skip
-_I = letter("i")
 _ORDERS = ("<", "<=", ">", ">=", "!=")
 
 
@@ -184,7 +176,7 @@ def said_in(sentence: Sentence) -> Iterator[Said]:
                     words | own,
                     introduces and bool(own.sort or words.sort or words.traits),
                 )
-            if not found and mention.tree.kind is not Kind.CHAIN and words != NOTHING:
+            if not found and mention.tree.kind is not Kind.CHAIN and _IS.match(after):
                 yield Said(mention.tree, words)
         start = end
 
@@ -264,68 +256,3 @@ def unconsumed(text: str) -> str:
         " ",
         text,
     )
-
-
-def members(tree: Node) -> list[Node]:
-    """The items of a list, with x₁, …, xₙ as xᵢ."""
-    parts = items(tree)
-    if any(part.kind is Kind.DOTS for part in parts):
-        return [_general(parts[-1], _I)] if _listed(tree) else []
-    return parts
-
-
-def _general(member: Node, index: Node) -> Node:
-    name = name_of(member)
-    return replaced(member, {name.indices[-1]: index}) if name and name.indices else member
-
-
-def ordered_family(chain: Node) -> list[tuple[Node, tuple[tuple[Node, Node, Node], ...]]]:
-    """What x₁ < … < xₙ says, as relations with the ranges of their indices."""
-    sides, sign = chain.children[::2], chain.children[1].text
-    first, last = (name_of(side) for side in (sides[0], sides[-1]))
-    if not (first and last and first.key == last.key and last.indices and sign in _ORDERS[:4]):
-        return []
-    low, high = first.indices[-1], last.indices[-1]
-    member, weak = _general(sides[-1], _I), sign[0] + "="
-    after = _general(sides[-1], shifted(_I, 1))
-    return [
-        (relation(member, sign, after), ((_I, low, shifted(high, -1)),)),
-        (relation(member, weak, sides[-1]), ((_I, low, high),)),
-        (relation(sides[0], weak, member), ((_I, low, high),)),
-    ]
-
-
-def moments_of(chain: Node) -> list[Node]:
-    """The mean and variance that `X ~ N(μ, σ²)` states."""
-    variable, law = chain.children[0], chain.children[2]
-    name = name_of(variable)
-    if (
-        name is None
-        or name.indices
-        or law.kind is not Kind.ROW
-        or law.children[0].text not in ("N", "Normal")
-    ):
-        return []
-    parameters = items(unwrapped(law.children[-1]))
-    moments = (Node(Kind.SYMBOL, "E", style="bb"), Node(Kind.SYMBOL, "Var", style="roman"))
-    group = Node(Kind.GROUP, "()", (variable,))
-    return [
-        relation(row([moment, group]), "=", value)
-        for moment, value in zip(moments, parameters, strict=False)
-    ]
-
-
-def shape_from_entries(name: Name, body: Node) -> Description | None:
-    """x = (x₁, …, xₙ)ᵀ only says how long x is."""
-    content = unwrapped(
-        body.children[0] if body.kind is Kind.SUP and body.children[1] == TRANSPOSE else body
-    )
-    if content.text == "tuple" and offset(content.children[0].children[2]) == (EMPTY, 1):
-        entries, size = [content.children[2]], content.children[1]
-    else:
-        entries = items(content) if content.kind is Kind.LIST else []
-        size = number(len(entries))
-    wholes = [member.whole(1) if (member := name_of(entry)) else None for entry in entries]
-    if size != INFINITE and wholes and all(whole and name in whole.fonts() for whole in wholes):
-        return Description("vector", (size,), frozenset({"declared"}))
-    return None

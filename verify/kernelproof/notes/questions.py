@@ -7,7 +7,7 @@ from typing import Any, Self, TypeVar
 
 from kernelproof.core.claims import Claim
 from kernelproof.core.latex import latex
-from kernelproof.core.terms import Term
+from kernelproof.core.terms import ONE, Term, rebuild
 from kernelproof.results import Repair, Result, Status
 from kernelproof.workers import Failure, Worker
 
@@ -46,10 +46,10 @@ class Oracle:
             return _bare(claim, Status.UNDECIDED, f"the engine gave up: {answer.message}")
         return answer
 
-    def repairs(self, claim: Claim) -> list[tuple[str, Repair]]:
-        """Small changes that make the claim hold without making it trivial, each with its kind."""
-        answer = self._ask(_repairs, claim)
-        return [] if isinstance(answer, Failure) else answer
+    def repair(self, claim: Claim) -> tuple[str, Repair | None]:
+        """A small change that makes the claim hold without making it trivial, and its kind."""
+        answer = self._ask(_repair, claim)
+        return ("", None) if isinstance(answer, Failure) else answer
 
     def survives(self, claim: Claim) -> bool:
         """Whether the claim holds on instances, of which there are some."""
@@ -83,27 +83,38 @@ def _survives(claim: Claim) -> bool:
     return search.run(3 * _INSTANCES) is None and search.evaluated >= _INSTANCES // 2
 
 
-def _repairs(claim: Claim) -> list[tuple[str, Repair]]:
+def _repair(claim: Claim) -> tuple[str, Repair | None]:
     from kernelproof import engine
     from kernelproof.search.prover import DEFAULT
     from kernelproof.search.repair import candidates
 
-    found = []
-    worthy = (x for x in candidates(claim) if not _is_empty(x.claim.statement, claim.statement))
+    worthy = (
+        x
+        for x in candidates(claim)
+        if x.kind == "hypothesis" or not _is_empty(x.claim.statement, claim)
+    )
     for candidate in islice(worthy, _MOST_REPAIRS):
         status = engine.holds(candidate.claim, DEFAULT // 4)
         if status in (Status.PROVED, Status.TESTED):
-            found.append(
-                (
-                    str(candidate.kind),
-                    Repair(candidate.text, latex(candidate.claim.statement), status),
-                )
+            return str(candidate.kind), Repair(
+                candidate.text, latex(candidate.claim.statement), status
             )
-            break
-    return found
+    return "", None
 
 
-def _is_empty(edited: Term, original: Term) -> bool:
-    """An edit that makes both sides the same, or weakens an equation, shows no slip."""
-    weakened = original.op == "eq" and edited.op != "eq"
-    return weakened or (len(edited.args) == 2 and edited.args[0] is edited.args[1])
+def _is_empty(edited: Term, claim: Claim) -> bool:
+    """An edit shows no slip if it weakens an equation, or only makes the step repeat something."""
+    weakened = claim.statement.op == "eq" and edited.op != "eq"
+    loosened = (claim.statement.op, edited.op) in (("lt", "le"), ("gt", "ge"), ("ne", "eq"))
+    sides = [_bared(side) for side in edited.args]
+    return weakened or loosened or edited in claim.hypotheses or sides[0] is sides[-1]
+
+
+def _bared(value: Term) -> Term:
+    """Without factors and powers of one."""
+    args = tuple(map(_bared, value.args))
+    if value.op in ("pow", "mul", "div") and args[1] is ONE:
+        return args[0]
+    if value.op == "mul" and args[0] is ONE:
+        return args[1]
+    return rebuild(value.op, args, value.data) if args else value

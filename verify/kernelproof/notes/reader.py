@@ -12,9 +12,9 @@ from kernelproof.core.sorts import INTEGERS, Sort
 from kernelproof.core.terms import Term, fresh, symbol
 from kernelproof.notes.facts import Fact, Setting
 from kernelproof.notes.names import Name, name_of
+from kernelproof.notes.nodes import NotUnderstood
 from kernelproof.notes.shapes import Mismatch, Shapes
 from kernelproof.notes.syntax import Kind, Node
-from kernelproof.notes.nodes import NotUnderstood
 from kernelproof.notes.usage import Usage, Use
 
 MAX_NODES = 20_000  # definitions that use one another can unfold to any size
@@ -53,7 +53,7 @@ class Reader:
     assumed: dict[Term, None] = field(default_factory=dict)
     scope: dict[str, None] = field(default_factory=dict)
     doubts: dict[str, None] = field(default_factory=dict)  # why a counterexample may not count
-    fragile: bool = False  # this reading can prove the step, but says nothing against it
+    fragile: str = ""  # why this reading can prove the step, but says nothing against it
 
     def term(self, tree: Node) -> Term:
         self.visited += 1
@@ -82,7 +82,7 @@ class Reader:
 
     def doubt(self, reason: str, fragile: bool = False) -> None:
         self.doubts[reason] = None
-        self.fragile |= fragile
+        self.fragile = reason if fragile else self.fragile
 
     def extent(self, owner: object) -> Term:
         """How far an index or a family runs, which may not be known yet."""

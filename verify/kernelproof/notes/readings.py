@@ -6,20 +6,22 @@ from dataclasses import dataclass, replace
 from itertools import count
 
 from kernelproof.core.claims import Claim
-from kernelproof.core.sorts import SCALARS, SIZE, Function, Matrix
-from kernelproof.core.terms import ONE, Term, ordered, shape, substitute, symbol
+from kernelproof.core.sorts import INT, SCALARS, SIZE, Function, Matrix
+from kernelproof.core.terms import ONE, Term, ordered, shape, substitute, subterms, symbol
 from kernelproof.notes import hypotheses
+from kernelproof.notes.calculus import ANY_LENGTH
 from kernelproof.notes.conditions import condition
 from kernelproof.notes.facts import Fact, Setting
-from kernelproof.notes.names import Name, free_names, name_of
+from kernelproof.notes.memory import is_range
+from kernelproof.notes.names import Name, free_names, keys_of, name_of
+from kernelproof.notes.nodes import NotUnderstood
 from kernelproof.notes.operations import RULES
 from kernelproof.notes.reader import Problem, Reader
 from kernelproof.notes.shapes import Mismatch
 from kernelproof.notes.syntax import Node
-from kernelproof.notes.nodes import NotUnderstood
 from kernelproof.notes.usage import ARRAY, Usage, Use, merged, usage_of
 
-_ATTEMPTS = 40
+_ATTEMPTS = 24
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,22 @@ class Reading:
         return replace(self.claim, hypotheses=(*self.claim.hypotheses, *extra))
 
     @property
+    def sides(self) -> tuple[set[Term], set[Term]]:
+        args = self.claim.statement.args
+        return quantities(args[0]), quantities(args[-1])
+
+    @property
+    def balanced(self) -> bool:
+        return self.sides[0] == self.sides[1]
+
+    @property
+    def computes(self) -> bool:
+        """Whether it works out a derivative, an integral or a limit."""
+        return any(
+            x.op in ("derivative", "integral", "limit") for x in subterms(self.claim.statement)
+        )
+
+    @property
     def closed(self) -> bool:
         """Whether the claim holds all that the text says, and the text introduces every symbol."""
         return not (self.doubts or self.unknowns or self.undeclared)
@@ -53,11 +71,16 @@ class Unfit(Exception):
 
 def pose(link: Node, chain: Sequence[Node], setting: Setting, nearby: Usage) -> Problem:
     sides = link.children[::2]
-    facts = [*setting.definitions.values(), *setting.relations]
+    close = [
+        x for x in setting.relations if is_range(x) or len(keys_of(x.tree) & keys_of(link)) > 1
+    ]
+    facts = [*setting.definitions.values(), *close]
     own = merged(map(usage_of, (link, *(fact.body if fact.head else fact.tree for fact in facts))))
     for key, use in merged(map(usage_of, chain)).items():
         if key in own:
             own[key] |= use
+    for key, use in merged(usage_of(x.tree) for x in setting.relations).items():
+        own[key] |= use & (Use.SIZE | Use.WHOLE) if key in own else use & ~ARRAY
     for said in setting.descriptions.values():
         for name in (x for size in (*said.sizes, said.length) for x in free_names(size)):
             own[name.own] |= Use.SIZE
@@ -82,13 +105,15 @@ def pose(link: Node, chain: Sequence[Node], setting: Setting, nearby: Usage) -> 
     return Problem(sides, setting, dict(own), nearby, arrays)
 
 
-def read(link: Node, problem: Problem, fixed: Mapping[str, str] | None = None) -> Reading:
+def read(
+    link: Node, problem: Problem, fixed: Mapping[str, str] | None = None, attempts: int = _ATTEMPTS
+) -> Reading:
     """The likeliest reading that fits together. Raises Unfit or NotUnderstood."""
     ticket = count()
     queue = [(0, 0, next(ticket), dict(fixed or {}))]
     tried: set[frozenset[tuple[str, str]]] = set()
     first: tuple[Mismatch, Reader] | None = None
-    while queue and len(tried) < _ATTEMPTS:
+    while queue and len(tried) < attempts:
         _, changes, _, choices = heapq.heappop(queue)
         if frozenset(choices.items()) in tried:
             continue
@@ -130,7 +155,7 @@ def _alternatives(reader: Reader, mismatch: Mismatch) -> Iterator[tuple[str, flo
     for place, key in enumerate(dict.fromkeys(keys)):
         if key in reader.options and key not in reader.choices:
             for rank, option in enumerate(reader.options[key][1:]):
-                yield key, rank + place / 20, option
+                yield key, rank + place / 20 + 4 * key.startswith("unfold"), option
 
 
 def others(link: Node, reading: Reading) -> Iterator[Reading]:
@@ -163,9 +188,7 @@ def shallow(link: Node, reading: Reading) -> Reading | None:
     setting = reader.problem.setting
     called = {x.head.name.own for x in setting.definitions.values() if x.head and x.head.parameters}
     choices |= {f"call {key}": "function" for key in called}
-    plain = replace(
-        setting, definitions={}, relations=tuple(filter(hypotheses.is_range, setting.relations))
-    )
+    plain = replace(setting, definitions={}, relations=tuple(filter(is_range, setting.relations)))
     try:
         return read(link, replace(reader.problem, setting=plain), choices)
     except (Unfit, NotUnderstood):
@@ -173,19 +196,16 @@ def shallow(link: Node, reading: Reading) -> Reading | None:
 
 
 def _assemble(reader: Reader, statement: Term) -> Reading:
-    doubts = tuple(reader.doubts)
+    doubts, fragile = dict(reader.doubts), reader.fragile
     stated = {x.data for x in statement.free}
-    ranges, relations, unknowns = hypotheses.gather(reader)
-    for unknown, size in sorted(
-        reader.guesses,
-        key=lambda pair: (pair[1].op == "number", -pair[1].data if pair[1].op == "number" else 0),
-    ):
-        if (
-            reader.shapes.now(unknown) in reader.shapes.unknowns
-            and reader.shapes.unify(unknown, size)
-            and size.op == "number"
-        ):
-            unknowns.append("the number of entries is a guess")
+    ranges, relations, unknowns = hypotheses.gather(reader, statement)
+    reader.doubts, reader.fragile = doubts, fragile
+    numbers_last = sorted(
+        reader.guesses, key=lambda x: 1 / (1 + x[1].data) if x[1].op == "number" else 0
+    )
+    for unknown, size in numbers_last:
+        if reader.shapes.now(unknown) in reader.shapes.unknowns:
+            reader.shapes.unify(unknown, size)
     ranges += hypotheses.index_ranges(reader, statement)
     terms = [reader.shapes.now(x) for x in (statement, *ranges, *(term for _, term in relations))]
     statement, *given = _with_named_sizes(reader, terms)
@@ -220,13 +240,16 @@ def _assemble(reader: Reader, statement: Term) -> Reading:
         elif "function" in said.traits and not isinstance(term.sort, Function):
             unknowns.append(f"{name.written} is a function")
         elif (
-            not said.traits
+            not said.traits - {"old"}
             and not reader.use(name) & (Use.SIZE | Use.WHOLE | Use.VARIED)
             and not _is_parameter(setting, name)
         ):
             undeclared.append(name.written)
+    _doubt_series(reader, statement)
     claim = Claim("step", statement, tuple(kept), scope="; ".join(reader.scope))
-    return Reading(claim, ties, names, reader, doubts, tuple(unknowns), tuple(undeclared))
+    return Reading(
+        claim, ties, names, reader, tuple(reader.doubts), tuple(unknowns), tuple(undeclared)
+    )
 
 
 def _is_parameter(setting: Setting, name: Name) -> bool:
@@ -241,3 +264,27 @@ def _with_named_sizes(reader: Reader, terms: list[Term]) -> list[Term]:
     letters = (x for x in ("n", "m", "d", *(f"n_{{{k}}}" for k in range(1, 400))) if x not in taken)
     sizes = {x: symbol(next(letters), SIZE) for x in reader.shapes.unknowns if x in free}
     return [substitute(term, sizes) for term in terms]
+
+
+def quantities(value: Term) -> set[Term]:
+    """The free symbols, other than sizes and indices."""
+    return {x for x in value.free if x.sort not in (SIZE, INT)}
+
+
+def _doubt_series(reader: Reader, statement: Term) -> None:
+    """Partial sums tell against a step only if both sides are series that start together."""
+    sums = [
+        x
+        for x in subterms(statement)
+        if x.op in ("sum", "product") and ANY_LENGTH in x.args[3].free
+    ]
+    if sums:
+        alike = (
+            all(ANY_LENGTH in side.free for side in statement.args)
+            and len({x.args[2] for x in sums}) == 1
+        )
+        stepped = any(
+            x.op in ("factorial", "pow") and x.args[-1].free & {s.args[0] for s in sums}
+            for x in subterms(statement)
+        )
+        reader.doubt("a series is not a finite sum", fragile=not alike or stepped)

@@ -12,7 +12,7 @@ from kernelproof.notes import lexicon
 from kernelproof.notes.document import Formula, Paragraph, Source
 from kernelproof.notes.lexicon import Cue
 from kernelproof.notes.notation import Habits, tidy
-from kernelproof.notes.syntax import Node, Statement
+from kernelproof.notes.syntax import Kind, Node, Statement
 
 SLOT = re.compile(r"⟦(\d+)⟧")
 _STOP = re.compile(r"(?<!\b\w\.\w)(?<!\beq)(?<!\bEq)(?<!\bcf)(?<!\bresp)(?<!\bvs)[.?!](?:\s+|$)")
@@ -29,6 +29,7 @@ class Mention:
     formula: Formula
     source: Source
     cue: Cue = Cue.NONE
+    solving: bool = False  # the words before it speak of imposing or solving an equation
     trailing: bool = False  # it qualifies an earlier formula of its sentence
 
 
@@ -120,37 +121,29 @@ def cue_of(words: str) -> Cue:
 
 
 def _find_cues(sentence: Sentence) -> None:
+    """A formula takes the cue of the words before it, or shares that of the formula before."""
     pieces = SLOT.split(sentence.text)[::2]
-    cue, trailing, after_main = Cue.NONE, False, False
+    cue, trailing, after_main, after_display, clause = Cue.NONE, False, False, False, ""
     for words, mention in zip(pieces, sentence.mentions, strict=False):
+        display, length = mention.formula.display, len(words.strip(" ,").split())
         own = lexicon.LEADS.get(mention.statement.lead) or cue_of(words)
+        side = cue in (Cue.CASE, Cue.ASIDE)
         if own is not Cue.NONE:
             qualifies = own is Cue.ASIDE and not re.search(r"\b(such|so) that", words)
-            cue, trailing = (
-                own,
-                after_main and (qualifies or (own is Cue.CASE and len(words.split()) < 4)),
-            )
-        elif (
-            len(words.split()) > 2
-            and cue in (Cue.CASE, Cue.ASIDE)
-            and ("," in words or mention.formula.display)
+            cue, trailing = own, after_main and (qualifies or (own is Cue.CASE and length < 4))
+        elif length > 2 and (after_display or (side and ("," in words or display))):
+            cue, trailing = Cue.NONE, False
+        elif "." in words or (
+            display
+            and not after_display
+            and (":" in words or (side and "," in words and not trailing))
         ):
             cue, trailing = Cue.NONE, False
-        elif (
-            words.strip() == ","
-            and cue in (Cue.CASE, Cue.ASIDE)
-            and mention.formula.display
-            and not trailing
-        ):
-            cue = Cue.NONE
-        elif "." in words or (mention.formula.display and ":" in words):
-            cue = Cue.NONE
+        clause = words if after_display and length > 1 else f"{clause}⟦0⟧{words}"
         mention.cue, mention.trailing = Cue.ASSUME if sentence.context else cue, trailing
-        after_main |= mention.formula.display or (
-            cue in (Cue.CLAIM, Cue.NONE)
-            and bool(mention.tree.children[1:2])
-            and mention.tree.kind == "chain"
-        )
+        mention.solving = bool(lexicon.SOLVING.search(clause))
+        after_display = display
+        after_main |= display or (cue in (Cue.CLAIM, Cue.NONE) and mention.tree.kind is Kind.CHAIN)
 
 
 def in_order(sentence: Sentence) -> list[Mention]:
@@ -163,7 +156,7 @@ def in_order(sentence: Sentence) -> list[Mention]:
             anchor += 1
             continue
         if mention.formula is not last and (
-            mention.formula.display or mention.tree.kind == "chain"
+            mention.formula.display or mention.tree.kind is Kind.CHAIN
         ):
             anchor, last = len(ordered), mention.formula
         ordered.append(mention)

@@ -72,6 +72,9 @@ class Shapes:
         return self.make(op, *self.alike(terms))
 
     def square(self, op: str, value: Term) -> Term:
+        if value.op == "blocks" and len(value.args) == value.data**2:
+            for cell in value.args[:: value.data + 1]:
+                self.unify(*shape(cell))
         self.unify(*shape(value))
         return self.make(op, value)
 

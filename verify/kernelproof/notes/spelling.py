@@ -11,7 +11,7 @@ _FENCES = {
     "floor": (r"\lfloor ", r"\rfloor "), "ceil": (r"\lceil ", r"\rceil "),
 }  # fmt: skip
 _SIGNS = {
-    "!=": r"\ne ", "<=": r"\le ", ">=": r"\ge ", "T": r"\top ", ".": r"\cdot ", "|": r"\mid ",
+    "!=": r"\ne ", "<=": r"\le ", ">=": r"\ge ", "T": r"\top ", ".": r"\cdot ", "|": r"\,|\,",
     "||": r"\|", "and": r"\land ", "or": r"\lor ", "mod": r"\bmod ",
 }  # fmt: skip
 _COMMANDS = ("sum", "prod", "lim", "max", "min", "sup", "inf", "nabla", "exp", "log", "det")
@@ -43,7 +43,7 @@ def spell(tree: Node, holes: Mapping[Node, str] | None = None) -> str:
         case Kind.PRIME | Kind.FACTORIAL:
             return parts[0] + ("'" if tree.kind is Kind.PRIME else "!")
         case Kind.BINARY | Kind.GIVEN | Kind.LIST:
-            return _sign(text or ",").join(parts)
+            return _sign(text if text not in ("", "indices") else ",").join(parts)
         case Kind.NEG:
             return _sign(text or "-") + parts[0]
         case Kind.ADD:

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from kernelproof.notes.document import Source
-from kernelproof.notes.facts import Fact
+from kernelproof.notes.facts import Fact, Ranges
 from kernelproof.notes.lexicon import Cue
+from kernelproof.notes.nodes import relation
 from kernelproof.notes.spelling import spell
 from kernelproof.notes.syntax import Node
-from kernelproof.notes.nodes import relation
 from kernelproof.results import Span
 
 
@@ -27,7 +27,26 @@ class Step:
     hedged: bool = False  # the author does not say that it is exactly true
     sweeping: bool = False  # the text near it states properties without naming a symbol
     alone: bool = False  # it is all that the user gave, so nothing can be missing
+    listed: bool = False  # it opens a list item, as one of several examples may
+    lasting: bool = False  # it is in a context comment, and so holds until it is replaced
+    carried: bool = False  # the next sentence goes on under its condition
     conditions: tuple[Fact, ...] = ()
+    ranges: Ranges = ()
+
+    @property
+    def opens(self) -> bool:
+        """Whether the words before the formula speak of this step, and not just of an earlier one."""
+        return self.place == 0 or not self.display
+
+    def until(self, now: int, passing: bool = False) -> int | None:
+        """The last sentence for which it holds, if given. `passing` is for examples such as p = 2."""
+        if self.lasting:
+            return None
+        if self.cue is Cue.CASE or (passing and self.cue is Cue.ASIDE and not self.display):
+            return now + self.carried
+        if passing:
+            return now + (6 if self.display or self.cue is Cue.ASSUME else 1)
+        return None
 
     @property
     def link(self) -> Node:

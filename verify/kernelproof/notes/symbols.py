@@ -7,12 +7,12 @@ from kernelproof.core.sorts import INT, INTEGERS, REAL, SCALARS, SIZE, Function,
 from kernelproof.core.terms import ONE, ZERO, Term, make, shape, symbol
 from kernelproof.notes import kinds, moments
 from kernelproof.notes.facts import Fact, arguments, signature
-from kernelproof.notes.names import Name, free_names, name_of
+from kernelproof.notes.names import Name, free_names, keys_of, name_of
+from kernelproof.notes.nodes import PLACEHOLDER, NotUnderstood, replaced
 from kernelproof.notes.reader import Reader
 from kernelproof.notes.shapes import Mismatch
 from kernelproof.notes.spelling import spell
 from kernelproof.notes.syntax import EMPTY, Kind, Node
-from kernelproof.notes.nodes import PLACEHOLDER, NotUnderstood, replaced
 from kernelproof.notes.usage import ARRAY, Use
 
 
@@ -38,6 +38,9 @@ def definition(reader: Reader, name: Name, suffix: str = "") -> Fact | None:
     for key in (name.own + suffix, name.key + suffix):
         fact = reader.problem.setting.definitions.get(key)
         if fact and fact.head and (fact.general or fact.head.name.indices == name.indices):
+            if reader.choices.get(f"unfold {key}") == "no":
+                reader.doubt(f"the definition on line {fact.line} does not fit")
+                return None
             if key not in reader.unfolding:
                 return fact
             reader.doubt(f"{name.written} is defined in terms of itself", fragile=True)
@@ -61,10 +64,16 @@ def unfold(reader: Reader, fact: Fact, name: Name, args: list[Term] | None = Non
     if moments.is_constant(reader, name):
         values["outcome"] = None
     reader.used[fact] = None
+    if head.key in reader.problem.setting.stale:
+        reader.doubt(f"the definition on line {fact.line} may no longer apply")
+        reader.choose(f"unfold {head.key}", ["yes", "no"])
     reader.unfolding.append(head.key)
     try:
         with reader.binding(values):
             result = reader.term(body)
+    except Mismatch:
+        reader.choose(f"unfold {head.key}", ["yes", "no"])
+        raise
     except NotUnderstood:
         reader.doubt(f"the definition of {name.written} on line {fact.line} is not understood")
         return generic(reader, name, args)
@@ -135,6 +144,9 @@ def _entry(reader: Reader, name: Name) -> Term | None:
         for array in whole.fonts() if whole else ():
             if array not in reader.bound and not reader.use(array) & Use.BARE:
                 continue
+            fact = problem.setting.definitions.get(array.own)
+            if fact and name.key in keys_of(fact.body):
+                continue
             values = named_value(reader, array)
             if not isinstance(values.sort, Matrix) or (ONE in shape(values)) != (count == 1):
                 continue
@@ -151,6 +163,8 @@ def entry(reader: Reader, array: Term, places: list[Node]) -> Term:
     if len(sizes) != len(indices):
         raise Mismatch(f"it takes an entry with {len(indices)} indices", array, broadcast=True)
     for index, size in zip(indices, sizes, strict=True):
+        if index.op == "number" and reader.shapes.now(size) in reader.shapes.unknowns:
+            reader.doubt("the number of entries is a guess")
         _runs_over(reader, index, size)
     return reader.shapes.now(array)[tuple(indices)]
 
@@ -220,7 +234,7 @@ def _title(name: Name, key: str, args: list[Term] | None, hidden: list[Term]) ->
     if key == name.stem + "_{" + ",".join(f"#{at + 1}" for at in range(len(name.indices))) + "}":
         return name.stem
     return "".join(
-        part[1:] and r"\bullet" + part[1:] if at else part for at, part in enumerate(key.split("#"))
+        part[1:] and r"\cdot " + part[1:] if at else part for at, part in enumerate(key.split("#"))
     )
 
 
@@ -302,6 +316,8 @@ def _kernel(reader: Reader) -> Name | None:
 def _feature(reader: Reader, kernel: Name, args: list[Term]) -> Term:
     reader.scope[f"{kernel.written} is read as the reproducing kernel of the space"] = None
     title = rf"\Phi_{{{kernel.written}}}"
+    if any(other.startswith(r"\Phi_") and other != title for other in reader.names):
+        reader.doubt("it has more than one kernel", fragile=True)
     reader.names[title] = kernel
     section = applied(reader, title, args, 0, kinds.SPACE)
     return build.named(kernel.written + r"(\cdot, #1)", section, *args)
@@ -313,7 +329,7 @@ def dot(reader: Reader, tree: Node) -> Term:
         raise NotUnderstood("it uses a sign as if it were a value")
     if "dot" in reader.bound:
         return reader.bound["dot"]
-    name = Name(tree, r"\bullet")
+    name = Name(tree, r"\cdot ")
     return symbol(name.key, kinds.sort_of(reader, name, name.key))
 
 
@@ -330,7 +346,7 @@ def opaque(reader: Reader, tree: Node, head: Name | None = None, array: bool = F
         prefix = prefix.replace(f"#{place}", spell(index, holes).replace("#", "\0"))
     body = tree.children[1] if head else tree
     template = prefix.replace("\0", "#") + spell(body, holes)
-    title = "{" + template.replace("#", r"\bullet_") + "}"
+    title = "{" + template.replace("#", r"\cdot_") + "}"
     given = [named_value(reader, x) for x in (*counters, *variables)]
     name = replace(Name(Node(Kind.SYMBOL, "x"), title))
     sort: Sort = REAL

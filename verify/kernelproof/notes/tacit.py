@@ -3,68 +3,81 @@
 from collections.abc import Callable, Iterator
 
 from kernelproof.core import build
-from kernelproof.core.sorts import INT, REAL, SCALARS, SIZE, Function, Matrix
-from kernelproof.core.terms import ONE, Term, ordered, shape, subterms, symbol
+from kernelproof.core.sorts import INT, SCALARS, SIZE, Function, Matrix
+from kernelproof.core.terms import Term, ordered, shape, subterms, symbol
+from kernelproof.notes.readings import Reading
+from kernelproof.notes.usage import Use
 
 _Property = Callable[[Term], Term]
-_OF_NUMBERS: tuple[_Property, ...] = (
-    lambda x: x > 0,
-    lambda x: (x > 0) & (x < 1),
-    lambda x: x > 1,
-)
-_OF_SQUARES: tuple[_Property, ...] = (build.symmetric, build.pd)
-_OF_ONE_MATRIX: tuple[_Property, ...] = (
-    lambda a: build.eq(a.T * a, build.identity(shape(a)[1])),
-    lambda a: build.symmetric(a) & build.eq(a * a, a),
-)
-_OF_ONE_NUMBER: tuple[_Property, ...] = (
-    lambda x: build.eq(x, 0) | build.eq(x, 1),
-    lambda x: build.eq(x, -1) | build.eq(x, 1),
-)
-_LABELS = ("y", "t", "z", "s", "Y", "X", "I")
 _I = symbol("i", INT)
+_SIGNS: tuple[_Property, ...] = (lambda x: x > 0, lambda x: (x > 0) & (x < 1), lambda x: x > 1)
+# What a letter often stands for.
+_BY_LETTER: tuple[tuple[str, _Property], ...] = (
+    (r"U V Q P O R W E H \Gamma \Phi", lambda a: build.eq(a.T * a, build.identity(shape(a)[1]))),
+    ("P H M R Q C", lambda a: build.symmetric(a) & build.eq(a * a, a)),
+    ("u v e q w n p", lambda x: build.eq(x.T * x, 1)),
+    ("y t z Y X I D x", lambda x: build.eq(x, 0) | build.eq(x, 1)),
+    (r"y t s Y \sigma \epsilon \varepsilon", lambda x: build.eq(x, -1) | build.eq(x, 1)),
+)
+_WEIGHTS = r"p q w y r a c t z W \pi \alpha \lambda \theta \gamma \phi \omega".split()
+_RESIDUALS = r"e r u c \epsilon \varepsilon \alpha".split()
 
 
-def assumptions(statement: Term, loose: list[Term]) -> Iterator[list[Term]]:
-    """Sets of extra hypotheses about the symbols in `loose`, the mildest first."""
+def assumptions(reading: Reading) -> Iterator[list[Term]]:
+    """Sets of extra hypotheses about the symbols that the text leaves loose, the mildest first."""
+    return (extra for extra in _candidates(reading) if extra and not any(x.fault for x in extra))
+
+
+def _candidates(reading: Reading) -> Iterator[list[Term]]:
+    statement, problem = reading.claim.statement, reading.reader.problem
     lengths = _lengths(statement)
-    members = {x: x(_I) if x in lengths else x for x in loose}
+    members = {}
+    for x, name in reading.names.items():
+        said = problem.setting.about(name)
+        loose = said.doubt or "declared" not in said.traits or said.traits & {"special", "old"}
+        if loose and x.sort is not SIZE and (x in lengths or not isinstance(x.sort, Function)):
+            members[x] = x(_I) if x in lengths else x
 
     def stated(have: _Property, x: Term) -> Term:
         return build.forall(_I, 1, lengths[x], have(members[x])) if x in lengths else have(x)
 
-    numbers = [x for x in loose if members[x].sort in SCALARS and x.sort is not SIZE]
-    arrays = [x for x in loose if isinstance(members[x].sort, Matrix)]
-    squares = [x for x in arrays if shape(members[x])[0] is shape(members[x])[1]]
-    for group, properties in ((squares, _OF_SQUARES), (numbers, _OF_NUMBERS)):
-        yield from ([stated(have, x) for x in group] for have in properties if group)
-    if numbers and squares:
-        yield [
-            *(stated(_OF_NUMBERS[0], x) for x in numbers),
-            *(stated(build.pd, x) for x in squares),
-        ]
-    for x in arrays[:4]:
-        yield [stated(_OF_ONE_MATRIX[0], x)]
-        if x in squares:
-            yield [stated(_OF_ONE_MATRIX[1], x)]
-    for x in numbers[:6]:
-        if x.data in _LABELS or x in lengths:
-            yield from ([stated(have, x)] for have in _OF_ONE_NUMBER)
-        if x in lengths and members[x].sort is REAL:
+    numbers = [x for x, member in members.items() if member.sort in SCALARS]
+    squares = [
+        x
+        for x, member in members.items()
+        if isinstance(member.sort, Matrix) and member.sort.rows is member.sort.columns
+        if not problem.nearby.get(reading.names[x].own, Use.NONE) & Use.GRAM
+    ]
+    yield [stated(build.symmetric, x) for x in squares]
+    if not any(x.op in ("cases", "max", "min", "pos") for x in subterms(statement)):
+        for have in _SIGNS:
+            yield [stated(have, x) for x in numbers] + [stated(build.pd, x) for x in squares]
+    for x in list(members)[:8]:
+        letter = reading.names[x].letter.text
+        for at, (letters, have) in enumerate(_BY_LETTER):
+            if (
+                letter in letters.split()
+                and (x in numbers) == (at > 2)
+                and (letter not in "xXt" or x in lengths)
+            ):
+                yield [stated(have, x)]
+        if x in lengths and x in numbers:
             total = build.total(_I, 1, lengths[x], members[x])
-            yield [build.eq(total, 1), stated(_OF_NUMBERS[0], x)]
-            yield [build.eq(total, 0)]
-    sizes = [x for x in ordered(statement.free) if x.sort is SIZE]
-    if sizes:
-        yield [x >= 3 for x in sizes]
+            yield [build.eq(total, 1), stated(_SIGNS[0], x)] * (letter in _WEIGHTS)
+            yield [build.eq(total, 0)] * (letter in _RESIDUALS)
+    yield [x >= 3 for x in ordered(statement.free) if x.sort is SIZE]
 
 
 def _lengths(statement: Term) -> dict[Term, Term]:
     """How far each family with one index is summed."""
     found: dict[Term, Term] = {}
     for part in subterms(statement):
-        if part.op in ("sum", "product") and part.args[3].free <= statement.free:
+        if (
+            part.op in ("sum", "product")
+            and part.args[3].free <= statement.free
+            and part.args[3].free
+        ):
             for x in ordered(part.args[1].free):
                 if isinstance(x.sort, Function) and x.sort.parameters == (INT,):
                     found.setdefault(x, part.args[3])
-    return {x: size for x, size in found.items() if size is not ONE and size.op != "infinity"}
+    return found

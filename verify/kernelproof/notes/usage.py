@@ -7,8 +7,8 @@ from functools import lru_cache
 from itertools import pairwise, zip_longest
 
 from kernelproof.notes.names import Name, bound_by, free_names, name_of
-from kernelproof.notes.syntax import EMPTY, Kind, Node
 from kernelproof.notes.nodes import TRANSPOSE, factors, is_group, items, offset, peel, unwrapped
+from kernelproof.notes.syntax import EMPTY, Kind, Node
 
 
 class Use(Flag):
@@ -23,6 +23,8 @@ class Use(Flag):
     SIZE = auto()  # where a sum ends
     WHOLE = auto()  # an index, or under a factorial
     VARIED = auto()  # something is differentiated or integrated with respect to it
+    GRAM = auto()  # multiplied by its own transpose, which one does not do to a symmetric matrix
+    OPERAND = auto()  # more than the argument of a function
     SECTION = auto()  # written with a dot for an argument
 
 
@@ -43,20 +45,24 @@ def usage_of(tree: Node) -> Usage:
     return merged({name.own: use} for name, use in _uses(tree, EMPTY))
 
 
-def _uses(tree: Node, following: Node) -> Iterator[tuple[Name, Use]]:
+def _uses(tree: Node, following: Node, passed: bool = False) -> Iterator[tuple[Name, Use]]:
     name = name_of(tree)
     if name is not None:
-        yield name, Use.SEEN | _called(following)
+        yield name, Use.SEEN | _called(following) | (Use.NONE if passed else Use.OPERAND)
         yield from ((x, Use.WHOLE) for index in name.indices for x in free_names(index))
         return
     yield from _evidence(tree)
     if tree.kind is Kind.ROW:
+        before = EMPTY
         for child, after in zip_longest(tree.children, tree.children[1:], fillvalue=EMPTY):
-            yield from _uses(child, after)
+            yield from _uses(child, after, bool(name_of(before) and _called(child) & Use.CALLED))
+            before = child
         return
+    passed &= tree.kind in (Kind.GROUP, Kind.LIST, Kind.GIVEN)
     label = tree.kind is Kind.SUB and is_group(tree.children[0], "||", "<>")
     for place, child in enumerate(tree.children[:1] if label else tree.children):
-        yield from _uses(child, following if tree.kind is Kind.SUP and not place else EMPTY)
+        after = following if tree.kind is Kind.SUP and not place else EMPTY
+        yield from _uses(child, after, passed or (tree.kind is Kind.INTEGRAL and place == 3))
 
 
 def _called(following: Node) -> Use:
@@ -89,6 +95,8 @@ def _evidence(tree: Node) -> Iterator[tuple[Name, Use]]:
     elif tree.kind is Kind.DERIVATIVE:
         tagged = [(filter(None, map(name_of, parts[1:])), Use.VARIED)]
     elif tree.kind is Kind.ROW:
+        turned = {x.children[0] for x in parts if x.children[1:] == (TRANSPOSE,)}
+        tagged.append((filter(None, map(name_of, turned.intersection(parts))), Use.GRAM))
         for left, right in pairwise(parts):
             if left.kind is Kind.SUP and left.children[1] == TRANSPOSE:
                 tagged.append((_carriers(parts[-1]), Use.NORMED))
