@@ -4,7 +4,6 @@ import json
 
 import numpy as np
 import pytest
-from hypothesis import Phase, settings
 
 import kernelproof_solvers as solvers
 from kernelproof import InputError, Status, engine
@@ -45,6 +44,16 @@ def doubled(name):
     return altered(name, lambda value: value and 2 * value)
 
 
+def negated_slopes(monkeypatch, solver):
+    right = solver.coef_.fget
+    monkeypatch.setattr(solver, "coef_", property(lambda model: -right(model)))
+
+
+def without_intercept(model):
+    model.intercept_ = np.zeros(1)
+    return model
+
+
 no_intercept = altered("fit_intercept", lambda _: False)
 ramp = distorted("predict", lambda f: f + 1e-3 * np.arange(len(f)))
 stretched = distorted("transform", lambda design: design * (1 + 1e-7))
@@ -66,17 +75,21 @@ BUGS = [
     ("kernel.poly-feature-map.solver", "KernelRidge", doubled("coef0")),
     ("kernel.rbf-feature-map.solver", "KernelRidge", doubled("gamma")),
     ("logistic.dense.solver", "KernelLogistic", doubled("lam")),
-    ("svm.primal-weights.solver", "SVC", distorted("coef_", np.negative)),
+    ("svm.primal-weights.solver", "SVC", negated_slopes),
     ("kkt.stationarity.solver", "SVC", doubled("lam")),
     ("kkt.cases.solver", "SVC", doubled("C")),
     ("kkt.dual.solver", "SVC", doubled("C")),
     ("kkt.dual.solver", "SVC", no_intercept),
-    ("kkt.intercept.solver", "SVC", doubled("C")),
+    ("kkt.intercept.solver", "SVC", distorted("fit", without_intercept)),
     ("svr.kkt.solver", "SVR", altered("epsilon", lambda width: width / 2)),
     ("svr.dual.solver", "SVR", no_intercept),
     ("basis.piecewise-linear", "PiecewisePolynomialBasis", distorted("transform", np.sign)),
     ("basis.conditioning", "BSplineBasis", distorted("transform", lambda design: design + 100)),
-    ("natural.boundary-variance", "NaturalCubicBasis", distorted("transform", np.exp)),
+    (
+        "natural.boundary-variance",
+        "NaturalCubicBasis",
+        distorted("transform", lambda _: np.eye(50)),
+    ),
     ("spline.interpolation-limit", "SmoothingSpline", altered("lam", lambda lam: lam + 1e-9)),
     ("spline.line-limit", "SmoothingSpline", altered("lam", lambda lam: min(lam, 1e5))),
     ("smoother.equivalent-kernel", "SmoothingSpline", distorted("smoother_rows", np.flipud)),
@@ -91,17 +104,16 @@ BUGS = [
 
 @pytest.fixture
 def no_shrinking(monkeypatch):
-    def unshrunk(*parent, **changes):
-        return settings(*parent, **changes, phases=[Phase.generate])
-
-    monkeypatch.setattr("hypothesis.settings", unshrunk)
+    monkeypatch.setattr(agreement, "SHRINKING_STEPS", 0)
 
 
 @pytest.mark.usefixtures("no_shrinking")
 @pytest.mark.parametrize(("name", "solver", "plant"), BUGS, ids=[bug[0] for bug in BUGS])
 def test_a_planted_bug_fails(monkeypatch, name, solver, plant):
     plant(monkeypatch, getattr(solvers, solver) if isinstance(solver, str) else solver)
-    assert EXPERIMENTS[name].run().status is Status.FAILED
+    result = EXPERIMENTS[name].run()
+    assert result.status is Status.FAILED
+    assert "raises" not in result.reason
 
 
 def test_every_cross_check_has_a_claim_and_a_planted_bug():
@@ -110,7 +122,8 @@ def test_every_cross_check_has_a_claim_and_a_planted_bug():
     assert set(checks) <= {name for name, *_ in BUGS}
 
 
-def test_a_changed_derivation_changes_the_cross_check(monkeypatch, no_shrinking):
+@pytest.mark.usefixtures("no_shrinking")
+def test_a_changed_derivation_changes_the_cross_check(monkeypatch):
     monkeypatch.setattr(natural, "roughness", 2 * natural.roughness)
     assert EXPERIMENTS["penalty.banded.solver"].run().status is Status.FAILED
 
@@ -119,7 +132,8 @@ def test_a_failure_is_shrunk_to_a_case_file():
     found = agreement.agreement(lambda problem: float(problem.y.max() > 1), "kernel-ridge", None)
     case = json.loads(found.measured.partition(": ")[2])
     assert (found.holds, found.digits) == (False, 0)
-    assert sorted(case["y"]) == [0] * 6 + [17 / 16]
+    assert len(case["y"]) == 7
+    assert max(case["y"]) > 1
 
 
 @pytest.mark.parametrize(

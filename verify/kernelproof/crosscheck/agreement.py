@@ -26,6 +26,7 @@ from kernelproof.theory import catalogue
 Comparison = Callable[[Problem], float]
 
 EXAMPLES = 15
+SHRINKING_STEPS = 80
 BITS = 512  # the natural basis has condition numbers near 10¹⁰, and normal equations square them
 REQUIRED_DIGITS = 9.0  # a double has almost 16, and these inputs' conditioning costs at most 6
 
@@ -56,38 +57,52 @@ def real_problem(kind: str) -> tuple[str, Problem]:
     return "every fifth row of the diabetes data", problem
 
 
+class EnoughShrinking(BaseException):
+    """Passes through Hypothesis, which would otherwise shrink each failure for minutes."""
+
+
 def agreement(compare: Comparison, kind: str, draw: Callable[[Problem], Figure] | None) -> Finding:
     from hypothesis import HealthCheck, find, settings
     from hypothesis.errors import NoSuchExample
 
     from kernelproof.audit.strategies import problems
 
-    errors: list[float] = []
+    digits: list[float] = []
+    failing: list[tuple[Problem, float, str]] = []
 
     def fails(problem: Problem) -> bool:
-        errors.append(compare(problem))
-        return digits_of(errors[-1]) < REQUIRED_DIGITS
+        if failing and len(digits) > SHRINKING_STEPS:
+            raise EnoughShrinking
+        try:
+            error, how = compare(problem), "It fails"
+        except Exception as raised:
+            error, how = 1.0, f"It raises {raised!r}"
+        digits.append(digits_of(min(1.0, error)))
+        if digits[-1] < REQUIRED_DIGITS:
+            failing.append((problem, digits[-1], how))
+        return digits[-1] < REQUIRED_DIGITS
 
     # The lectures have no weights and no ties.
     inputs = problems(kind, min_rows=7, max_rows=12, peculiar=False).map(
         lambda problem: problem.replace(weights=np.ones(problem.n))
     )
-    effort = settings(max_examples=EXAMPLES, database=None, suppress_health_check=list(HealthCheck))
-    name, real = real_problem(kind)
-    failure = ""
-    with contextlib.suppress(NoSuchExample):
-        smallest = find(inputs, fails, settings=settings(effort, deadline=None), random=Random(0))
-        failure = f"Shrunk to this case: {json.dumps(smallest.to_dict())}"
-    if not failure and fails(real):
-        failure = f"They differ on {name}."
-    return Finding(
-        not failure,
-        failure or f"On {len(errors) - 1} generated inputs, and {name}.",
-        len(errors),
-        (draw(real),) if draw else (),
-        digits_of(errors[-1] if failure else max(errors)),
-        REQUIRED_DIGITS,
+    effort = settings(
+        max_examples=EXAMPLES, database=None, deadline=None, suppress_health_check=list(HealthCheck)
     )
+    with contextlib.suppress(NoSuchExample, EnoughShrinking):
+        find(inputs, fails, settings=effort, random=Random(0))
+
+    name, real = real_problem(kind)
+    if failing:
+        smallest, least, how = failing[-1]
+        measured = f"{how} on this shrunk input: {json.dumps(smallest.to_dict())}"
+    elif fails(real):
+        _, least, how = failing[-1]
+        measured = f"{how} on {name}."
+    else:
+        measured, least = f"On {len(digits) - 1} generated inputs, and {name}.", min(digits)
+    figures = (draw(real),) if draw else ()
+    return Finding(not failing, measured, len(digits), figures, least, REQUIRED_DIGITS)
 
 
 def crosscheck(
