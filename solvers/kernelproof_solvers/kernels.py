@@ -79,7 +79,7 @@ class Kernel:
     def fill(self, X: Floats, centres: Floats, out: NDArray[Any]) -> None:
         """`matrix`, written into a C-ordered array. Any spare columns get finite junk."""
         if self.name in _FORMS:
-            tiles.fill_matrix(self._shape, X, centres, out)
+            tiles.fill_matrix(self.shape, X, centres, out)
             return
         step = max(1, _BLOCK // max(1, len(centres)))
         for start in range(0, len(X), step):
@@ -108,7 +108,7 @@ class Kernel:
         rows = np.arange(len(X)) if rows is None else rows
         if self.name in _FORMS:
             columns = coef[:, None] if coef.ndim == 1 else coef
-            sums = tiles.kernel_sums(self._shape, X, rows, centres, columns, dtype)
+            sums = tiles.kernel_sums(self.shape, X, rows, centres, columns, dtype)
             return sums[0] if coef.ndim == 1 else sums.T
         out = np.zeros((len(rows), *coef.shape[1:]))
         if len(centres):
@@ -177,7 +177,8 @@ class Kernel:
         return np.asarray(np.exp(np.sqrt(squares) * arb(-self.gamma)))
 
     @property
-    def _shape(self) -> tiles.Shape:
+    def shape(self) -> tiles.Shape:
+        """A polynomial or radial kernel, as compiled code takes it."""
         return _FORMS[self.name], self.gamma, self.coef0, self.degree
 
     def _plain(self, X: Floats, centres: Floats) -> Floats:

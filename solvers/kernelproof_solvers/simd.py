@@ -113,6 +113,11 @@ def if_above(builder: Any, x: Any, limit: Any, then: Any, otherwise: Any) -> Any
 
 
 @_named
+def filled_like(builder: Any, x: Any, value: Any) -> Any:
+    return value
+
+
+@_named
 def larger(builder: Any, x: Any, y: Any) -> Any:
     return if_above(builder, x, y, x, y)
 

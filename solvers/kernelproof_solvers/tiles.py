@@ -1,13 +1,15 @@
 """The compiled loop behind every built-in kernel matrix and kernel sum.
 
 A panel of points fills the lanes of a vector and meets four centres at a time. Distances are sums
-of squared differences: the usual |a|² + |b|² − 2a·b loses its digits to offsets and outliers. The
+of squared differences. The quicker |x|² + |z|² − 2x·z loses its digits to offsets and outliers, so
+it is used only about the centres' mean, when they all lie within a few kernel widths of it. The
 kernel is applied in the registers, so a sum Σ cⱼ k(x, zⱼ) never stores a matrix.
 """
 
 from typing import Any
 
 import numpy as np
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from .compiled import compiled, in_threads, thread_count
@@ -17,6 +19,7 @@ from .simd import (
     aligned,
     exp,
     filled,
+    filled_like,
     lanes,
     load,
     padded,
@@ -63,13 +66,23 @@ def _run(
     count, p = len(rows), X.shape[1]
     if not count or not len(centres):
         return
-    origin, scale = np.zeros(p), 1.0
-    if out.dtype == np.float32:  # Spend the few digits, and the small range, on what varies.
+    single = out.dtype == np.float32
+    origin, scale, norms = np.zeros(p), 1.0, np.empty(0, out.dtype)
+    if form == GAUSSIAN and p >= 12:
+        mean = centres.mean(axis=0)
+        shifted = centres - mean
+        squares = np.einsum("ij,ij->i", shifted, shifted)
+        if gamma * squares.max() <= (30 if single else 4):
+            origin, centres = mean, shifted
+            norms = (squares * (gamma if single else 1)).astype(out.dtype)
+    if single:  # Spend the few digits, and the small range, on what varies.
         scale, gamma = gamma if form == EXPONENTIAL else gamma**0.5, 1.0
-        if form != POLYNOMIAL:
+        if form != POLYNOMIAL and not len(norms):
             origin = centres[len(centres) // 2]
-        centres = ((centres - origin) * scale).astype(np.float32)
-    X, origin, centres = _read_only(X), _read_only(origin), _read_only(centres)
+            centres = centres - origin
+        centres = np.multiply(centres, scale, out=np.empty(centres.shape, np.float32))
+    X, centres = read_only(X), read_only(centres)
+    origin = origin.copy()
     work = count * len(centres) * (p + 12 + len(sums)) * out.itemsize / 4
     parts = 1 if work < _THREAD_WORK else max(4 * thread_count(), int(work / _CALL_WORK))
     step = padded(-(-count // parts))
@@ -79,17 +92,29 @@ def _run(
         stop = min(start + step, count)
         _sweep(
             form, gamma, coef0, degree, X, rows, start, stop,
-            origin, scale, centres, panel, coef, sums, out,
+            origin, scale, centres, norms, panel, coef, sums, out,
         )  # fmt: skip
 
     in_threads(part, range(0, count, step))
 
 
-def _read_only(array: NDArray[Any]) -> NDArray[Any]:
+def read_only(array: NDArray[Any]) -> NDArray[Any]:
     """Numba would compile again for read-only input, such as joblib's memory maps."""
     view = np.ascontiguousarray(array).view()
     view.flags.writeable = False
     return view
+
+
+@register_jitable(forceinline=True)  # type: ignore[untyped-decorator]
+def kernel_values(form: int, gamma: float, coef0: float, degree: int, x: Any) -> Any:
+    """The kernel at a vector of dot products or, if it is radial, of squared distances."""
+    if form != POLYNOMIAL:
+        return exp((sqrt(x) if form == EXPONENTIAL else x) * -gamma)
+    base = x * gamma + coef0
+    power = filled_like(x, 1.0)
+    for _ in range(degree):
+        power = power * base
+    return power
 
 
 @compiled
@@ -105,6 +130,7 @@ def _sweep(
     origin: Floats,
     scale: float,
     centres: NDArray[Any],
+    norms: NDArray[Any],
     panel: NDArray[Any],
     coef: Floats,
     sums: Floats,
@@ -118,11 +144,14 @@ def _sweep(
             row = np.uintp(rows[min(first + lane, stop - 1)])
             for k in range(p):
                 panel[np.uintp(k * width + lane)] = (X[row, k] - origin[k]) * scale
+        squares = filled(panel, 0.0)
+        for k in range(p if len(norms) else 0):
+            squares = squares + load(panel, k * width) * load(panel, k * width)
         for j in range(0, m, 4):
             j0, j1 = np.uintp(j), np.uintp(min(j + 1, m - 1))
             j2, j3 = np.uintp(min(j + 2, m - 1)), np.uintp(min(j + 3, m - 1))
             a = b = c = d = filled(panel, 0.0)
-            if form == POLYNOMIAL:
+            if form == POLYNOMIAL or len(norms):
                 for k in range(p):
                     x = load(panel, k * width)
                     a, b = a + x * centres[j0, k], b + x * centres[j1, k]
@@ -139,12 +168,9 @@ def _sweep(
             store(panel, tile + 3 * width, d)
             for k in range(4):
                 x = load(panel, tile + k * width)
-                if form == POLYNOMIAL:
-                    base, x = x * gamma + coef0, filled(panel, 1.0)
-                    for _ in range(degree):
-                        x = x * base
-                else:
-                    x = exp((sqrt(x) if form == EXPONENTIAL else x) * -gamma)
+                if len(norms):
+                    x = squares + norms[min(j + k, m - 1)] - x * 2.0
+                x = kernel_values(form, gamma, coef0, degree, x)
                 store(panel, tile + k * width, x)
             for k in range(sums.shape[0]):
                 x = filled(panel, 0.0)

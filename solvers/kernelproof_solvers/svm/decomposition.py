@@ -10,17 +10,23 @@ The course of a fit depends on estimated costs, never on a clock, so fits are re
 """
 
 import math
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..validation import Floats, Indices
 from .dual import ROUNDING, Certificate, Dual
 from .gram import Gram
 from .working_set import WorkingSet, choose
 
-_SIZE = 512  # Rows in a working set, as a rule.
+Mask = NDArray[np.bool_]
+
+_SIZE = 1024  # Rows in a working set, at most, until few are left in play.
 _WHOLE = 400  # Up to this many rows, one working set in double precision is quickest.
-_EXACT = 1e-11  # The violation, relative to f, at which a solution counts as exact.
+EXACT = 1e-11  # The violation, relative to f, at which a solution counts as exact.
+_ROUGH = 1e-2  # The violation at which f is first recomputed, and dropped rows may return.
 _DESCENTS = 60
 
 
@@ -45,53 +51,72 @@ class Decomposition:
 
     def solve(self, budget: float = math.inf) -> Certificate | None:
         """The certificate of `self.beta`, or None if the digits or the `budget` ran out."""
-        dual, n = self.dual, len(self.beta)
-        target = 1e-2 if self.single else _EXACT if self.exact else self.tol
+        dual, everyone = self.dual, self.everyone
+        target = _ROUGH if self.single else EXACT if self.exact else self.tol
         for _ in range(_DESCENTS):
             self._descend(target, budget)
             if self.out_of_budget:
                 return None
             self._refresh()
-            certificate = dual.certify(self.beta, self.f)
-            top, bottom = dual.extremes(dual.slopes(self.beta, self.f, self.everyone, self.epsilon))
-            violation, noise = top - bottom, self._noise()
-            size = min(1.0, np.abs(self.f + certificate.intercept).max()) if self.exact else 1.0
-            if noise > size * (max(1e-11 * n, 3e-10) if self.exact else 1e-6):
-                if violation <= 8 * noise or noise > 1e-2:
-                    return None
-            elif certificate.gap <= self.tol and not (
-                self.exact and violation > max(2 * _EXACT * size, 8 * noise + 4 * ROUNDING)
-            ):
+            errors = self._errors()
+            certificate = dual.certify(self.beta, self.f, errors)
+            top, bottom = dual.extremes(dual.slopes(self.beta, self.f, everyone, self.epsilon))
+            violation, noise = top - bottom, 4 * errors.max()
+            enough, most_noise = self._accuracy(certificate)
+            accurate = noise <= most_noise and violation <= max(2 * enough, 8 * noise)
+            if accurate and certificate.gap <= self.tol:
                 return certificate
+            if noise > 1e-2 or (noise > most_noise and violation <= 8 * noise):
+                return None
 
             # The gap is about proportional to the violation.
-            floor = noise + ROUNDING
-            wanted = violation * min(0.5, 0.5 * self.tol / max(certificate.gap, 1e-300))
-            if self._is_nearly_hard() and certificate.gap > self.tol:
+            wanted = violation * min(0.5, 0.4 * self.tol / max(certificate.gap, 1e-300))
+            aim = self.epsilon
+            if certificate.gap > self.tol and self._is_nearly_hard():
                 # Aim just inside the margin, where C does not multiply what error remains.
                 wanted = 0.1 * self.tol * certificate.primal / np.abs(self.beta).sum()
-                wanted = max(min(wanted, _EXACT * size if self.exact else 1.0), floor)
-                if self.epsilon != (aim := self._narrowed(4 * wanted)):
-                    self.epsilon, violation = aim, math.inf
-            if violation <= 8 * floor and target <= floor:
-                return None
-            target = max(min(wanted, _EXACT * size) if self.exact else wanted, floor)
+                aim = dual.epsilon - 4 * max(min(wanted, enough), noise)
+                aim = max(aim, 0.0) if dual.is_two_sided else aim
+                wanted = min(wanted, violation / 2) if aim == self.epsilon else wanted
+            if (
+                violation <= 8 * noise
+                and target <= 2 * noise
+                and dual.epsilon - aim <= 2 * (dual.epsilon - self.epsilon)
+            ):
+                return self._certify_interpolation(errors) if accurate else None
+            self.epsilon, target = aim, max(min(wanted, enough), noise)
         return None
+
+    def _accuracy(self, certificate: Certificate) -> tuple[float, float]:
+        """A violation that is small enough for f, and the most rounding error that f may have."""
+        if not self.exact:
+            return math.inf, 1e-5
+        size = min(1.0, np.abs(self.f + certificate.intercept).max()) / self.gram.leverage
+        # Ask for spare digits while more of them come cheaply.
+        return EXACT * size, size * min(1e-6, max(3e-10, 1e-15 * len(self.f) ** 3))
 
     def _is_nearly_hard(self) -> bool:
         free = self.dual.is_free(self.beta, self.everyone)
         room = (self.dual.hi - self.dual.lo)[free].sum()
-        return bool(room > 100 * np.abs(self.beta).sum())
+        return bool(room > 100 * np.abs(self.beta).sum() or not free.any())
 
-    def _narrowed(self, amount: float) -> float:
-        """ε less `amount`. Only rows that are bounded at zero on one side can bear ε < 0."""
-        two_sided = self.dual.lo[0] < 0 < self.dual.hi[0]
-        return max(self.dual.epsilon - amount, 0.0 if two_sided else -math.inf)
+    def _certify_interpolation(self, errors: Floats) -> Certificate | None:
+        """With no tube to aim into, a huge C magnifies the mere rounding of exact interpolation.
 
-    def _noise(self) -> float:
-        """A bound, in practice, on the rounding error of f."""
-        total = np.einsum("i,i->", np.abs(self.beta), self.gram.roots)
-        return float(ROUNDING * math.sqrt(self.gram.largest) * total)
+        A small problem gets more digits. A large one is certified for a tube as wide as the
+        rounding error of f.
+        """
+        width = 40 * errors.max()
+        if len(errors) <= 100 or not self.dual.is_two_sided or self.dual.epsilon > width:
+            return None
+        certificate = replace(self.dual, epsilon=width).certify(self.beta, self.f, errors)
+        return certificate if certificate.gap <= self.tol else None
+
+    def _errors(self) -> Floats:
+        """The rounding error of f, row by row: that of the terms, and of adding them up."""
+        sizes = np.abs(self.beta) * self.gram.roots
+        total = math.sqrt(np.einsum("i,i->", sizes, sizes)) + float(sizes.sum()) / 32
+        return ROUNDING * (total * self.gram.roots + np.abs(self.dual.y) / 4)
 
     def _refresh(self, afresh: bool = False) -> None:
         self.dual.balance(self.beta)
@@ -106,60 +131,36 @@ class Decomposition:
         """Run rounds until the rows in play violate optimality by at most `target`."""
         dual, gram, beta, f = self.dual, self.gram, self.beta, self.f
         active, recent = self.everyone, np.zeros(len(beta), bool)
-        rent = 0.0  # Spent on kernel values that one big block would have held.
         for turn in range(100 + len(beta) // 10):
             slopes = dual.slopes(beta, f, active, self.epsilon)
             top, bottom = dual.extremes(slopes)
-            violation, middle = top - bottom, (top + bottom) / 2 if dual.intercept else 0.0
+            violation = top - bottom
             if not violation > target or (turn and violation < self._drift()):
                 return
             if len(active) > _WHOLE:
-                reach = REACH * violation
-                near = ((slopes[0] > bottom - reach) | (slopes[1] < top + reach)).nonzero()[0]
-                active, slopes = active[near], slopes[:, near]
+                near = ((slopes[0] > bottom) | (slopes[1] < top)).nonzero()[0]
+                active, slopes = active[near], slopes.take(near, axis=1)
+            if dual.intercept:
+                slopes -= (top + bottom) / 2  # Single precision is finest near zero.
 
+            chosen = self._choose(slopes, dual.is_free(beta, active), recent[active])
+            rows, whole = active[chosen], len(chosen) == len(active)
             dtype = np.float32 if self.single else np.float64
-            free = dual.is_free(beta, active)
-            size = self._size(len(active), int(np.count_nonzero(free)), rent)
-            whole = size >= len(active)
-            rows = active
-            if not whole:
-                kept = (free & recent[active] if self.single else free).nonzero()[0]
-                if len(kept) > (most := size // 2 if self.single else 3 * size // 4):
-                    kept = np.random.default_rng(turn).choice(kept, most, replace=False)
-                chosen = choose(slopes + self._dither(active, violation), kept, size)
-                rows, slopes = active[chosen], slopes[:, chosen]
             K = gram.block(rows, not dual.intercept, dtype)
-            subproblem = WorkingSet(dual, rows, K, beta, slopes - middle, self.epsilon)
-            tolerance = target if whole else max(0.5 * target, INNER * violation)
-            if self.single:
-                tolerance = max(tolerance, 1e-5 * violation)
+            subproblem = WorkingSet(dual, rows, K, beta, slopes[:, chosen], self.epsilon)
+            tolerance = target if whole else max(0.5 * target, 0.25 * violation)
+            tolerance = max(tolerance, 1e-5 * violation) if self.single else tolerance
             settled = subproblem.take_pair_steps(tolerance)
             if not settled and not self.single:
-                noise = ROUNDING * math.sqrt(gram.largest) * gram.roots[rows]
-                subproblem.take_newton_steps(target / 2, noise)
+                share = 4 * ROUNDING * (len(beta) ** -0.5 + 1 / 32) * math.sqrt(gram.largest)
+                subproblem.take_newton_steps(target / 2, share * gram.roots[rows])
             change = subproblem.beta[: len(rows)] - beta[rows]
             moved = change.nonzero()[0]
             beta[rows] = subproblem.beta[: len(rows)]
-            cost = gram.entry_cost * (
-                len(rows) ** 2 + len(moved) * len(active) * (not gram.is_linear)
-            )
-            rent += cost
-            self.spent += cost + subproblem.spent + 1e5 + 20 * len(active)
+
+            entries = len(rows) ** 2 + len(active) * (4 if gram.is_linear else len(moved))
+            self.spent += gram.entry_cost * entries + subproblem.spent + 1e5 + 20 * len(active)
             self.out_of_budget = self.spent > budget
-            if TRACE:
-                print(
-                    turn,
-                    len(active),
-                    len(rows),
-                    int(free.sum()),
-                    len(moved),
-                    f"{violation:.2e}",
-                    self.single,
-                    settled,
-                    int(subproblem.spent / 1e3),
-                    int(cost / 1e3),
-                )
             if self.single and (not settled or self._drift() > 0.1):
                 self.single = False
                 return
@@ -169,31 +170,31 @@ class Decomposition:
             recent[:] = False
             recent[rows] = True
 
-    def _size(self, active: int, free: int, rent: float) -> int:
-        """How many rows the next working set takes."""
-        gram = self.gram
+    def _choose(self, slopes: Floats, free: Mask, recent: Mask) -> Indices:
+        """The next working set, as positions among the rows in play."""
+        gram, count = self.gram, int(np.count_nonzero(free))
         # In double precision the factor of the Newton steps is as large as the block.
         most = max(16, int(math.sqrt(gram.memory / (4 if self.single else 16))) - 64)
         if gram.is_linear:
             most = min(most, max(_SIZE, 2 * gram.X.shape[1]))
-        buy = active**2 * (gram.entry_cost + 0.3)
-        if active <= min(most, 1.5 * _SIZE) or (active <= most and rent > buy and free > _SIZE / 2):
-            return active
-        return min(most, _SIZE if self.single else max(_SIZE, 2 * free))
+        # Free rows settle slowly unless they are optimised together.
+        size = max(min(_SIZE, max(_SIZE // 2, 3 * count)), 0 if self.single else 2 * count)
+        if len(free) <= min(most, max(1.5 * size, 1.3 * count)):
+            return np.arange(len(free))
+        size = min(most, size)
+        kept = (free & recent if self.single else free).nonzero()[0]
+        if len(kept) > (room := size // 3 if self.single else 3 * size // 4):
+            kept = self._random.choice(kept, room, replace=False)
+        # The worst violators are neighbours, and a few of them would do. Chance spreads them out.
+        return choose(slopes * self._random.random(len(free)) ** 12, kept, size)
+
+    @cached_property
+    def _random(self) -> np.random.Generator:
+        return np.random.default_rng(0)
 
     def _drift(self) -> float:
         """How far f may have strayed from Kβ since it was last trusted."""
         if not self.single:
-            return 4 * self._noise()
+            return 8 * float(self._errors().max())
         change = (self.beta - self.trusted_beta) * self.gram.roots
         return 2e-7 * math.sqrt(self.gram.largest * np.einsum("i,i->", change, change))
-
-    @staticmethod
-    def _dither(rows: Indices, violation: float) -> Floats:
-        """Breaks ties evenly over the rows, which may be sorted."""
-        return (rows * 40503 & 0xFFFF) * (violation * 1e-12)
-
-
-REACH = 0.0
-INNER = 0.1
-TRACE = False

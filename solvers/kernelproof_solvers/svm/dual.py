@@ -15,11 +15,39 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..compiled import compiled
 from ..validation import Floats, Indices
 from .steps import set_slopes
 
 Numbers = NDArray[Any]
 ROUNDING = float(np.finfo(np.float64).eps)
+
+
+@compiled
+def measure_gap(
+    y: Floats,
+    f: Numbers,
+    b: Any,
+    errors: Floats,
+    beta: Numbers,
+    lo: Floats,
+    hi: Floats,
+    epsilon: float,
+) -> tuple[Any, Any, Any]:
+    """‖f‖², the loss and the relative gap. The gap is summed from terms that are all ≥ 0."""
+    squared_norm = loss = gap = 0.0
+    for i in range(len(y)):
+        e = y[i] - f[i] - b
+        squared_norm += beta[i] * f[i]
+        loss += max(0.0, max(hi[i] * (e - epsilon), lo[i] * (e + epsilon)))
+        # The term is the largest of three lines in e, so each line can take its own worst error.
+        tube = epsilon * abs(beta[i]) - beta[i] * e
+        above = hi[i] * (e - epsilon) + tube + (hi[i] - beta[i]) * errors[i]
+        below = lo[i] * (e + epsilon) + tube + (beta[i] - lo[i]) * errors[i]
+        gap += max(tube + abs(beta[i]) * errors[i], max(above, below))
+    squared_norm, gap = max(squared_norm, 0.0), max(gap, 0.0)
+    primal = squared_norm / 2 + loss
+    return squared_norm, loss, gap / primal if primal > 0 else gap
 
 
 class Certificate(NamedTuple):
@@ -40,6 +68,10 @@ class Dual:
     hi: Floats
     epsilon: float
     intercept: bool
+
+    @property
+    def is_two_sided(self) -> bool:
+        return bool(self.lo[0] < 0 < self.hi[0])
 
     def slopes(self, beta: Numbers, f: Numbers, rows: Indices, epsilon: float) -> Numbers:
         """The objective's slope as each βᵢ moves up, and as it moves down, at these rows.
@@ -78,29 +110,25 @@ class Dual:
             elif beta[i] * excess > 0:
                 excess, beta[i] = excess - beta[i], 0 * excess
 
-    def certify(self, beta: Numbers, f: Numbers) -> Certificate:
-        """The best intercept for f, and the duality gap as a sum of terms that are all ≥ 0."""
+    def certify(self, beta: Numbers, f: Numbers, errors: Floats) -> Certificate:
+        """The best intercept for f, and the largest gap that `errors` in f leave possible."""
         b = self._best_intercept(f) if self.intercept else 0.0
-        e = self.y - f - b
-        losses = self.hi * np.maximum(e - self.epsilon, 0) + self.lo * np.minimum(
-            e + self.epsilon, 0
-        )
-        gap = float((losses - beta * e + self.epsilon * abs(beta)).sum())
-        squared_norm, loss = max(float((beta * f).sum()), 0.0), float(losses.sum())
-        primal = squared_norm / 2 + loss
-        return Certificate(b, squared_norm, loss, max(gap, 0.0) / primal if primal else abs(gap))
+        run = measure_gap.py_func if f.dtype == object else measure_gap
+        measures = run(self.y, f, b, errors, beta, self.lo, self.hi, self.epsilon)
+        return Certificate(b, *map(float, measures))
 
     def _best_intercept(self, f: Numbers) -> Any:
         """The midpoint of the intercepts of least loss: a weighted median of the loss's kinks."""
+        y = self.y + 0 * f  # In the digits of f.
         if self.epsilon:
             none = np.zeros(len(f))
             levels, f = (
-                np.concatenate([self.y - self.epsilon, self.y + self.epsilon]),
+                np.concatenate([y - self.epsilon, y + self.epsilon]),
                 np.tile(f, 2),
             )
             falls, rises = np.concatenate([self.hi, none]), np.concatenate([none, -self.lo])
         else:
-            levels, falls, rises = self.y, self.hi, -self.lo
+            levels, falls, rises = y, self.hi, -self.lo
         # A tiny f is rounded away in the kinks, but still decides their order.
         order = np.lexsort((-f, levels - f)) if abs(f).max() < 1e-6 else np.argsort(levels - f)
         below = rises[order].cumsum()[:-1]

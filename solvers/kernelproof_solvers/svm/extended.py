@@ -77,7 +77,7 @@ def finish(
             top, bottom = dual.extremes(slopes)
             tolerance = (noise * abs(beta)).sum() + 2**20 * rounding
             if top - bottom <= 8 * tolerance:
-                certificate = dual.certify(beta, f)
+                certificate = dual.certify(beta, f, np.zeros(len(f)))
                 if certificate.gap > tol:
                     break
                 support = np.flatnonzero(beta != 0)

@@ -24,14 +24,22 @@ class Gram:
         self.roots = np.sqrt(self.diagonal)
         self.largest = float(self.diagonal.max())
         self.is_linear = kernel.name == "linear"
-        self._storage = np.empty(0, np.uint8)
+        self._storage, self._block, self._held = np.empty(0, np.uint8), np.empty((0, 0)), rows[:0]
 
     @cached_property
     def entry_cost(self) -> float:
         """Rough nanoseconds for one entry in single precision."""
         if self.kernel.is_radial or self.kernel.is_polynomial:
-            return 0.15 + 0.007 * self.X.shape[1]
+            return 0.2 + 0.008 * self.X.shape[1]
         return 3.0
+
+    @cached_property
+    def leverage(self) -> float:
+        """How much an outlier magnifies the errors at typical rows, beyond a hundredfold."""
+        if self.kernel.is_radial or not self.largest:
+            return 1.0
+        roots = np.sort(self.roots[self.roots > 0])
+        return max(1.0, float(roots[-1] / roots[len(roots) // 2]) / 100)
 
     def points(self, rows: Indices) -> Floats:
         return self.X[self.rows[rows]]
@@ -44,14 +52,23 @@ class Gram:
 
         The next block overwrites it.
         """
-        m = len(rows)
+        m, old, held = len(rows), self._block, self._held
         shape = (m + spare, padded(m + spare))
         size = shape[0] * shape[1] * np.dtype(dtype).itemsize
+        self._block, self._held = np.empty((0, 0)), rows
+        reusable = self.entry_cost > 0.5 and old.dtype == dtype and len(held) >= m > 1500
+        places = held.searchsorted(rows).clip(max=len(held) - 1) if reusable else None
         if size > len(self._storage):
-            del self._storage
-            self._storage = aligned(size, np.uint8)
-        K = self._storage[:size].view(dtype).reshape(shape)
-        self.kernel.fill_block(self.X, self.rows[rows], K[:m])
+            del self._storage, old
+            self._storage, places = aligned(size, np.uint8), None
+        K = self._block = self._storage[:size].view(dtype).reshape(shape)
+        if places is not None and (held[places] == rows).all():
+            for k, place in enumerate(
+                places
+            ):  # Rows are sorted, so each is read before it is lost.
+                K[k, :m] = old[place].take(places)
+        else:
+            self.kernel.fill_block(self.X, self.rows[rows], K[:m])
         K[m:], K[:, m:] = 0, 0
         return K
 

@@ -48,6 +48,7 @@ def set_slopes(
 @compiled
 def pair_steps(
     K: Numbers,
+    slots: Indices,
     lines: Numbers,
     beta: Floats,
     lo: Floats,
@@ -56,20 +57,21 @@ def pair_steps(
     tolerance: float,
     flat: float,
     limit: int,
-) -> int:
-    """Take up to `limit` steps, and return how many. Fewer means that `tolerance` is met.
+) -> tuple[int, int]:
+    """Take up to `limit` steps, or until `tolerance` is met, or until a row of K is missing.
 
+    Returns the steps taken, and the missing row or −1. Row i is K[slots[i]], unless slots[i] < 0.
     The rows of `lines` are up, down, the diagonal of K and 0, 1, 2, ..., each as long as a row of
     K. Curvature below `flat` is rounding error.
     """
     size, width = K.shape[1], lanes(K)
-    i = j = 0
+    row_i = row_j = 0
     step = 0.0
     for count in range(limit + 1):
         # Apply the last step to the slopes, and find the steepest way up.
         tops, bottoms, places = filled(K, -np.inf), filled(K, -np.inf), filled(K, 0.0)
         for k in range(0, size, width):
-            change = (load(K, i * size + k) - load(K, j * size + k)) * step
+            change = (load(K, row_i + k) - load(K, row_j + k)) * step
             up, down = load(lines, k) - change, load(lines, size + k) - change
             store(lines, k, up)
             store(lines, size + k, down)
@@ -77,31 +79,37 @@ def pair_steps(
             tops, bottoms = larger(up, tops), larger(down * -1.0, bottoms)
         top = largest(tops)
         if count == limit or not top + largest(bottoms) > tolerance:
-            return count
+            return count, -1
         i = int(largest(if_above(filled(K, top), tops, 0.0, places)))
+        if slots[i] < 0:
+            return count, i
+        row_i = slots[i] * size
 
         # Its partner is the way down that gains most.
         gains, own = filled(K, 0.0), lines[2, i]
         for k in range(0, size, width):
             drop = smaller(load(lines, size + k) - top, 0.0)
-            curvature = load(lines, 2 * size + k) + own - load(K, i * size + k) * 2.0
+            curvature = load(lines, 2 * size + k) + own - load(K, row_i + k) * 2.0
             gain = drop * drop / larger(curvature, flat)
             places = if_above(gain, gains, load(lines, 3 * size + k), places)
             gains = larger(gain, gains)
         j = int(largest(if_above(filled(K, largest(gains)), gains, 0.0, places)))
+        if slots[j] < 0:
+            return count, j
+        row_j = slots[j] * size
 
         # Step to the optimum along the pair, a bound or the kink at zero, whichever is first.
         bottom = lines[1, j]
         ceiling, kink_i = (hi[i], epsilon) if beta[i] >= 0 else (0.0, -epsilon)
         floor, kink_j = (lo[j], -epsilon) if beta[j] <= 0 else (0.0, epsilon)
         room_i, room_j = ceiling - beta[i], beta[j] - floor
-        step = (top - bottom) / max(own + lines[2, j] - 2.0 * K[i, j], flat)
+        step = (top - bottom) / max(own + lines[2, j] - 2.0 * K[slots[i], j], flat)
         step = min(step, min(room_i, room_j))
         beta[i] = beta[i] + step if step < room_i else ceiling
         beta[j] = beta[j] - step if step < room_j else floor
         lines[0, i], lines[1, i] = _slopes_at(beta[i], top + kink_i, lo[i], hi[i], epsilon)
         lines[0, j], lines[1, j] = _slopes_at(beta[j], bottom + kink_j, lo[j], hi[j], epsilon)
-    return limit
+    return limit, -1
 
 
 @compiled_with(fastmath={"reassoc", "contract"})
@@ -235,9 +243,8 @@ def newton_steps(
         for a in range(size - 1, -1, -1):
             i, move = basis[a], step * d[a]
             beta[i] += move
-            if (ones[a] - beta[i]) * (1 if d[a] > 0 else -1) > 4 * rounding * abs(move):
-                continue
-            if d[a] == 0:
+            room = ones[a] - beta[i] if d[a] > 0 else beta[i] - ones[a]
+            if d[a] == 0 or room > 8 * rounding * (abs(move) + abs(beta[i])):
                 continue
             beta[i] = ones[a]
             up[i], down[i] = _slopes_at(beta[i], up[i] + sides[i] * epsilon, lo[i], hi[i], epsilon)

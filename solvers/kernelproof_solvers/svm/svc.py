@@ -15,6 +15,7 @@ from ..kernels import KernelFunction
 from ..validation import Floats, Indices, checked_choice, checked_number, classification_data
 from .base import Machine, SupportVectorMachine, Training
 from .margins import Classifier
+from .pairs import fit_pairs
 from .solver import Solution
 
 
@@ -71,7 +72,7 @@ class SVC(ClassifierMixin, SupportVectorMachine):  # type: ignore[misc]
         features, classes, codes, weights = classification_data(self, X, y, sample_weight)
         checked_choice("multiclass", self.multiclass, ("ovo", "ovr"))
         checked_choice("decision_function_shape", self.decision_function_shape, ("ovo", "ovr"))
-        fit_margin = self._margin()
+        fit_margin, C = self._margin()
         training = Training(self, features, weights)
         weights = self._class_weighted(classes, codes, weights)
         count = len(classes)
@@ -100,7 +101,14 @@ class SVC(ClassifierMixin, SupportVectorMachine):  # type: ignore[misc]
                 raise type(error)(f"Class {classes[first]} against {other}: {error}") from None
             return Machine(rows, solution), C
 
-        fits = in_threads(fit_contest, contests)
+        found: dict[tuple[int, int | None], tuple[Machine, float]] = {}
+        if pairwise and C is not None:
+            found |= {
+                pair: (machine, C) for pair, machine in fit_pairs(training, codes, C * weights)
+            }
+        left = [contest for contest in contests if contest not in found]
+        found |= zip(left, in_threads(fit_contest, left), strict=True)
+        fits = [found[contest] for contest in contests]
         coef = self._keep(features, training, [machine for machine, _ in fits], codes)
         self.classes_, self._pairwise = classes, pairwise
         self.dual_coef_ = _compact(coef, self.n_support_) if pairwise else coef
@@ -134,8 +142,8 @@ class SVC(ClassifierMixin, SupportVectorMachine):  # type: ignore[misc]
             totals[j] -= f
         return np.asarray(votes + totals / (3 * (np.abs(totals) + 1)))
 
-    def _margin(self) -> Callable[[Classifier], tuple[Solution, float]]:
-        """How to fit one machine."""
+    def _margin(self) -> tuple[Callable[[Classifier], tuple[Solution, float]], float | None]:
+        """How to fit one machine, and its C if that is known and finite."""
         C = checked_number("C", self.C, infinite=True)
         given = [name for name in ("lam", "budget", "radius") if getattr(self, name) is not None]
         if len(given := ["C"] * (C != 1) + given) > 1:
@@ -144,16 +152,16 @@ class SVC(ClassifierMixin, SupportVectorMachine):  # type: ignore[misc]
             )
         if self.budget is not None:
             budget = checked_number("budget", self.budget, zero=True)
-            return lambda problem: problem.slack_budget(budget)
+            return lambda problem: problem.slack_budget(budget), None
         if self.radius is not None:
             radius = checked_number("radius", self.radius)
-            return lambda problem: problem.norm_ball(radius)
+            return lambda problem: problem.norm_ball(radius), None
         if self.lam is not None:
             lam = checked_number("lam", self.lam, zero=True)
             C = 0.5 / lam if lam else math.inf
-        return (
-            Classifier.maximal_margin if math.isinf(C) else lambda problem: problem.soft_margin(C)
-        )
+        if math.isinf(C):
+            return Classifier.maximal_margin, None
+        return lambda problem: problem.soft_margin(C), C
 
     def _class_weighted(self, classes: NDArray[Any], codes: Indices, weights: Floats) -> Floats:
         if self.class_weight is None:

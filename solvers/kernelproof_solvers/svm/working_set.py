@@ -56,8 +56,9 @@ class WorkingSet:
         step_cost = 60 + 0.04 * m * self.K.itemsize
         limit = min(10 * m, int(_SLICE / m))
         while True:
-            taken = pair_steps(
+            taken, _ = pair_steps(
                 self.K,
+                np.arange(m),
                 self.lines,
                 self.beta,
                 self.lo,
