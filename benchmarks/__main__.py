@@ -43,7 +43,7 @@ def main(patterns: tuple[str, ...], only_list: bool, output: Path) -> None:
     results = {result["name"]: result for result in stored}
     output.mkdir(parents=True, exist_ok=True)
     for name in chosen:
-        results[name] = measure(rows[name]) | {"machine": _machine()}
+        results[name] = measure(*rows[name]) | {"machine": _machine()}
         click.echo("\n".join(_lines(results[name])))
         current = [results[name] for name in rows if name in results]
         path.write_text(json.dumps({"schema": 1, "rows": current}, indent=1) + "\n", "utf-8")

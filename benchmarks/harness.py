@@ -55,17 +55,22 @@ class Timed:
     peak_bytes: float | None = None
 
 
-def all_rows() -> dict[str, Row]:
-    names = (m.name for m in pkgutil.iter_modules([str(Path(__file__).parent)]))
-    modules = (importlib.import_module(f"benchmarks.{n}") for n in names if n != "__main__")
-    return {row.name: row for module in modules for row in getattr(module, "ROWS", ())}
+def all_rows() -> dict[str, tuple[str, Row]]:
+    """Each row by its name, with the name of its module."""
+    found = pkgutil.iter_modules([str(Path(__file__).parent)], "benchmarks.")
+    modules = (m.name for m in found if not m.name.endswith("__main__"))
+    return {row.name: (module, row) for module in modules for row in _rows_of(module)}
+
+
+def _rows_of(module: str) -> list[Row]:
+    return getattr(importlib.import_module(module), "ROWS", [])
 
 
 def relative_error(reference: Any) -> Callable[[Any], float]:
     return lambda values: float(np.abs(values - reference).max() / np.abs(reference).max())
 
 
-def measure(row: Row) -> dict[str, Any]:
+def measure(module: str, row: Row) -> dict[str, Any]:
     """The row's figures, and the list of its targets that were missed."""
     try:
         data = row.data()
@@ -76,7 +81,7 @@ def measure(row: Row) -> dict[str, Any]:
     entries = {}
     for name in row.contenders:
         with ProcessPoolExecutor(1, context) as pool:
-            entries[name] = pool.submit(_run, row.name, name).result()
+            entries[name] = pool.submit(_run, module, row.name, name).result()
     timed = {name: entry for name, entry in entries.items() if "seconds" in entry}
     error = row.judge(data) if row.judge and timed else None
     for entry in timed.values():
@@ -110,8 +115,8 @@ def _missed(row: Row, timed: dict[str, dict[str, Any]]) -> list[str]:
     return missed
 
 
-def _run(row_name: str, name: str) -> dict[str, Any]:
-    row = all_rows()[row_name]
+def _run(module: str, row_name: str, name: str) -> dict[str, Any]:
+    row = next(row for row in _rows_of(module) if row.name == row_name)
     warnings.simplefilter("ignore")
     try:
         call = row.contenders[name](row.data())
