@@ -170,6 +170,7 @@ class Report(Struct, frozen=True, kw_only=True):
     schema: int = SCHEMA
     command: Literal["prove", "check", "audit", "replay"]
     results: tuple[Result, ...]
+    about: str = ""  # what was checked, for a reader who has only the report
     remarks: tuple[str, ...] = ()  # what was taken on trust, left aside or not found
     figures: tuple[Figure, ...] = ()
     documents: tuple[Document, ...] = ()
