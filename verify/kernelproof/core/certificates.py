@@ -11,7 +11,7 @@ from typing import NamedTuple
 from kernelproof.core.algebra import Budget, Context, Exhausted, assume, truth
 from kernelproof.core.algebra.context import GENERIC
 from kernelproof.core.algebra.evident import ascending
-from kernelproof.core.algebra.facts import about_indices, entrywise, pushed
+from kernelproof.core.algebra.facts import about_indices, pushed, refined
 from kernelproof.core.algebra.signs import SIGNS, finite
 from kernelproof.core.algebra.sums import members
 from kernelproof.core.build import (
@@ -87,7 +87,7 @@ def first_goal(claim: Claim, budget: Budget) -> Goal:
         *claim.side_conditions,
         *sorted(given, key=_is_equation),
     ]
-    context = Context(budget)
+    context = Context.empty(budget)
     for fact in sorted(dict.fromkeys(order), key=lambda fact: not about_indices(fact)):
         if not (about_indices(fact) and truth(context, fact)):
             context = assume(context, fact)
@@ -221,18 +221,27 @@ def _regroup(goal: Goal, left: Term, right: Term) -> list[Goal]:
     return [knowing(goal, eq(left, right))]
 
 
-def _mode(mode: str) -> Callable[[Goal], list[Goal]]:
-    def switch(goal: Goal) -> list[Goal]:
-        context = Context(goal.context.budget).replace(modes=goal.context.modes | {mode})
-        return [knowing(Goal(context, goal.statement), *goal.context.facts)]
+def _entries(goal: Goal) -> list[Goal]:
+    return [Goal(refined(goal.context, "entries"), goal.statement)]
 
-    return switch
+
+def _ranges(goal: Goal) -> list[Goal]:
+    return [Goal(refined(goal.context, "ranges"), goal.statement)]
+
+
+def _forget(goal: Goal) -> list[Goal]:
+    """Drop the quantified rules for products, which can hide a plain identity."""
+    kept = (r for r in goal.context.rules if not r.clause.variables or len(r.left.parts) == 1)
+    return [Goal(goal.context.replace(rules=tuple(kept)), goal.statement)]
 
 
 def _entrywise(goal: Goal) -> list[Goal]:
     statement = goal.statement
     _require(statement.op == "eq" and isinstance(statement.args[0].sort, Matrix), "not matrices")
-    return [Goal(goal.context, entrywise(statement))]
+    left, right = statement.args
+    i, j = (fresh(symbol(name, INT), statement.free) for name in "ij")
+    each = forall(j, 1, shape(left)[1], eq(left[i, j], right[i, j]))
+    return [Goal(goal.context, forall(i, 1, shape(left)[0], each))]
 
 
 def _gap(goal: Goal) -> Term:
@@ -288,8 +297,9 @@ RULES: dict[str, Callable[..., list[Goal]]] = {
     "cases": _cases,
     "instance": _instance,
     "regroup": _regroup,
-    "entries": _mode("entries"),
-    "ranges": _mode("ranges"),
+    "entries": _entries,
+    "ranges": _ranges,
+    "forget": _forget,
     "entrywise": _entrywise,
     "multiply": _multiply,
     "termwise": _termwise,

@@ -71,7 +71,7 @@ def _conditions(node: Term) -> Iterator[Term]:
                 yield from (implies(guard, c) for c in conditions(branch))
         case (("sum" | "product" | "maximum" | "forall"), (i, body, lo, hi)):
             yield from (*conditions(lo), *conditions(hi))
-            yield from (forall(i, lo, hi, c) for c in conditions(body))
+            yield from (forall(i, lo, hi, c) if i in c.free else c for c in conditions(body))
             if node.op == "maximum":
                 yield lo <= hi
         case "table", (i, j, body, rows, columns):

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from kernelproof.core.algebra import Context, truth
 from kernelproof.core.algebra.polynomials import Exponent, Monomial, as_term, merge, rank, single
+from kernelproof.core.algebra.scalars import vanishes
 from kernelproof.core.build import eq
 from kernelproof.core.certificates import Goal, knowing
 from kernelproof.core.terms import Term, subterms
@@ -24,7 +25,7 @@ def overlaps(goal: Goal) -> Iterator[Plan]:
         for _, sides in sorted(_critical_pairs(goal.context), key=lambda pair: rank(pair[0])):
             if sides not in seen:
                 seen.add(sides)
-                if not truth(goal.context, eq(*sides)):
+                if not vanishes(goal.context, goal.context.normal(sides[0] - sides[1])):
                     goal = knowing(goal, eq(*sides))
                     steps.append(Step("regroup", sides))
                     break

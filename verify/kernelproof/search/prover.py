@@ -32,6 +32,7 @@ class Tactic(NamedTuple):
 TACTICS = (
     Tactic(tactics.connective, once=False, safe=True),
     Tactic(tactics.structural_lemmas, safe=True),
+    Tactic(tactics.forget, share=0.2),
     Tactic(tactics.plain_entries, share=0.3),
     Tactic(estimates.squares, safe=True),
     Tactic(tactics.clear_inverses, share=0.3),

@@ -272,6 +272,11 @@ def _collected(context: Context, root: Term, model: Term) -> Term | None:
     return None if body is None else make(model.op, x, body, lo, hi)
 
 
+def forget(goal: Goal) -> Iterator[Plan]:
+    if any(rule.clause.variables and len(rule.left.parts) > 1 for rule in goal.context.rules):
+        yield [Step(rule, final=True) for rule in ("forget", "ranges")]
+
+
 def common_ranges(goal: Goal) -> Iterator[Plan]:
     binders = [node for node in subterms(residue(goal)) if node.op in ("sum", "integral")]
     shifted = any(

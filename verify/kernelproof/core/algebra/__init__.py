@@ -9,10 +9,15 @@ such as x/x = 1, is used only where the facts imply it, so a certificate may men
 Integrals, series and derivatives in the claim are taken to exist.
 """
 
-from kernelproof.core.algebra import derivatives, integrals, matrices, rules, scalars
+from kernelproof.core.algebra import derivatives, integrals, matrices, piecewise, rules, scalars
 from kernelproof.core.algebra.context import SIMPLIFIERS, Budget, Context, Exhausted
 from kernelproof.core.algebra.facts import assume, truth
 
 __all__ = ["Budget", "Context", "Exhausted", "assume", "derivatives", "integrals", "truth"]
 
-SIMPLIFIERS += [scalars.simplify_powers, rules.simplify_scalars, matrices.simplify_word]
+SIMPLIFIERS += [
+    piecewise.simplify_indicators,
+    scalars.simplify_powers,
+    rules.simplify_scalars,
+    matrices.simplify_word,
+]

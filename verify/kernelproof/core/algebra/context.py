@@ -108,11 +108,18 @@ class Context:
     waiting: tuple[Clause, ...] = ()  # disjunctions, and facts whose guards are undecided
     modes: frozenset[str] = frozenset()  # "entries" and "ranges": costlier, finer normal forms
     contradictory = False
+    # The facts about integers alone. They seldom change, so what it remembers of ranges lasts.
+    indices: Context | None = None
 
     def __init__(self, budget: Budget) -> None:
         self.budget = budget
         self.ranges: dict[Term, tuple[Term, ...]] = {}  # what each generic variable means
         self.memory: dict[Hashable, Any] = {}
+
+    @staticmethod
+    def empty(budget: Budget) -> Context:
+        context = Context(budget)
+        return context.replace(indices=context)
 
     def replace(self, **changes: object) -> Context:
         self.budget.spend(10)

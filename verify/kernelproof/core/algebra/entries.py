@@ -53,6 +53,12 @@ def of_word(context: Context, word: Word, i: Term, j: Term) -> Term:
     return total(k, 1, size, word[0][i, k] * of_word(context, word[1:], k, j))
 
 
+def written(context: Context, word: Word, i: Term, j: Term) -> Term:
+    """An entry of a word in terms of its letters, whatever rule may rewrite the word itself."""
+    formula = _formula(context, word[0], i, j) if len(word) == 1 else None
+    return of_word(context, word, i, j) if formula is None else formula
+
+
 def _of_letter(context: Context, letter: Term, i: Term, j: Term) -> Poly:
     formula = _formula(context, letter, i, j)
     return context.atom(letter[i, j]) if formula is None else context.normal(formula)
@@ -131,6 +137,8 @@ def _minor(context: Context, square: Term, rows: tuple[int, ...], columns: tuple
 @remembered
 def _diagonal(context: Context, square: Term) -> tuple[Term, Term] | None:
     """An index and the diagonal entry at it, if all other entries are zero."""
+    if any(len(monomial.word) > 1 for monomial in context.normal(square)):
+        return None
     ends = (ONE, shape(square)[0])
     i = context.generic(INT, ends, square.free)
     j = context.generic(INT, ends, square.free | {i})

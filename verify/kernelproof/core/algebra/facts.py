@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from kernelproof.core.algebra import evident, rules
+from kernelproof.core.algebra import entries, evident, rules
 from kernelproof.core.algebra.context import Bound, Clause, Context, Rule, remembered
 from kernelproof.core.algebra.instances import assignments
 from kernelproof.core.algebra.polynomials import (
@@ -14,6 +14,7 @@ from kernelproof.core.algebra.polynomials import (
     lone,
     minus,
     primitive,
+    single,
 )
 from kernelproof.core.algebra.scalars import vanishes
 from kernelproof.core.algebra.signs import (
@@ -40,6 +41,7 @@ from kernelproof.core.sorts import INT, INTEGERS, SCALARS, Matrix, Space
 from kernelproof.core.terms import ONE, ZERO, Term, fresh, make, shape, substitute, subterms, symbol
 
 OPPOSITE = {"eq": "ne", "ne": "eq", "lt": "ge", "ge": "lt", "gt": "le", "le": "gt"}
+LONGEST_BY_ENTRIES = 3
 RELATION = {signs: op for op, signs in SIGNS.items()}
 
 
@@ -108,6 +110,8 @@ def _possible_signs(context: Context, left: Term, right: Term, wanted: int) -> i
         apart = wanted == NONZERO and truth(context, inner(left - right, left - right) > 0)
         return NONZERO if apart else NULL | NONZERO
     signs = sign(context, poly)
+    if wanted == NULL:
+        return signs
     return signs if within(signs, wanted) else signs & evident.of_term(context, left - right)
 
 
@@ -117,7 +121,10 @@ def assume(context: Context, *statements: Term) -> Context:
             context = assume(context, *statement.args)
         else:
             context = context.replace(facts=tuple(dict.fromkeys((*context.facts, statement))))
-            context = _wake(_learn(context, Clause((), (), statement)))
+            context = _learn(context, Clause((), (), statement))
+            if context.indices is not None and about_indices(statement):
+                context = context.replace(indices=assume(context.indices, statement))
+            context = _wake(context)
     return context
 
 
@@ -238,19 +245,42 @@ def _equate(context: Context, clause: Clause) -> Context:
     left, right = clause.body.args
     if not isinstance(left.sort, Matrix):
         return _add_rule(context, clause)
-    # Taken first: under the new rule, the transpose and the entries would say only that 0 = 0.
+    # Taken first: under the new rule, the transpose would say only that 0 = 0.
     mirror = eq(context.canonical(left.T), context.canonical(right.T))
-    composite = (t.op == "inverse" and t.args[0].op == "add" for t in subterms(mirror))
-    if "entries" in context.modes and not any(composite):
-        context = _learn(context, clause._replace(body=entrywise(clause.body)))
     return _add_rule(_add_rule(context, clause), clause._replace(body=mirror))
 
 
-def entrywise(equation: Term) -> Term:
-    left, right = equation.args
-    i = fresh(symbol("i", INT), equation.free)
-    j = fresh(symbol("j", INT), equation.free)
-    return forall(i, 1, shape(left)[0], forall(j, 1, shape(left)[1], eq(left[i, j], right[i, j])))
+def refined(context: Context, mode: str) -> Context:
+    """The same facts under a finer normal form."""
+    changed = {"entries": {"trace", "det", "inverse"}, "ranges": {"sum", "integral"}}[mode]
+    old = context
+    context = context.replace(modes=context.modes | {mode})
+    for rule in old.rules:
+        if rule.left.word:
+            context = _with_entries(context, rule) if mode == "entries" else context
+        elif any(part.op in changed for part in subterms(rule.clause.body.args[0])):
+            context = _add_rule(context, rule.clause)
+    for bound in old.bounds:
+        if any(part.op in changed for part in subterms(as_term(bound.poly))):
+            context = _bound(context, as_term(bound.poly), bound.signs)
+    return _wake(context)
+
+
+def _with_entries(context: Context, rule: Rule) -> Context:
+    """A rule between matrices, entry by entry."""
+    word, (left, right) = rule.left.word, rule.clause.body.args
+    composite = any(letter.op == "inverse" and letter.args[0].op == "add" for letter in word)
+    if composite or len(word) > LONGEST_BY_ENTRIES or not isinstance(left.sort, Matrix):
+        return context
+    i, j = (fresh(symbol(name, INT), rule.clause.body.free) for name in "ij")
+    written = entries.written(context, word, i, j)
+    equation = eq(as_term(single(Monomial(rule.left.factors))) * written, right[i, j])
+    return _learn(
+        context,
+        rule.clause._replace(
+            body=forall(i, 1, shape(left)[0], forall(j, 1, shape(left)[1], equation))
+        ),
+    )
 
 
 def _reduced(context: Context, equation: Term) -> Poly:
@@ -308,7 +338,9 @@ def _add_rule(context: Context, clause: Clause) -> Context:
         )
     for old in stale:
         context = _add_rule(context, old.clause)
-    return context
+    return (
+        _with_entries(context, rule) if rule.left.word and "entries" in context.modes else context
+    )
 
 
 def _rewrites(rule: Rule, target: Term, holder: Rule | None = None) -> bool:
@@ -335,7 +367,7 @@ def _before(context: Context, place: int) -> Context:
 def _instance(context: Context, place: int, pairs: tuple[tuple[Term, Term], ...]) -> list[Bound]:
     clause, values = context.universals[place], dict(pairs)
     for guard in (substitute(guard, values) for guard in clause.guards):
-        if not truth(_before(context, 0 if about_indices(guard) else place), guard):
+        if not allowed(_before(context, place), guard):
             return []
     body = substitute(clause.body, values)
     gap = body.args[0] - body.args[1]
@@ -345,6 +377,10 @@ def _instance(context: Context, place: int, pairs: tuple[tuple[Term, Term], ...]
         for monomial in _before(context, 0).normal(gap)
     )
     return _bounds(_before(context, 0 if linear else place), gap, SIGNS[body.op])
+
+
+def allowed(context: Context, guard: Term) -> bool:
+    return bool(truth((about_indices(guard) and context.indices) or context, guard))
 
 
 def about_indices(statement: Term) -> bool:

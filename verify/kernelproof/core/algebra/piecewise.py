@@ -1,11 +1,13 @@
 """Conditions as polynomials in the indicators [p > 0] and [p = 0], which `cases` multiplies by."""
 
 from functools import reduce
+from itertools import permutations
 
-from kernelproof.core.algebra.context import Context, normalises
+from kernelproof.core.algebra.context import Context, normalises, remembered
 from kernelproof.core.algebra.facts import assume, truth
 from kernelproof.core.algebra.polynomials import (
     UNIT,
+    Monomial,
     Poly,
     as_term,
     atoms,
@@ -13,8 +15,10 @@ from kernelproof.core.algebra.polynomials import (
     constant,
     integer_valued,
     leading,
+    merge,
     minus,
     plus,
+    scale,
 )
 from kernelproof.core.algebra.signs import (
     AT_LEAST_0,
@@ -25,13 +29,16 @@ from kernelproof.core.algebra.signs import (
     SIGNS,
     flipped,
     known,
+    of_number,
+    of_product,
+    of_sum,
     sign,
     simplest,
     within,
 )
 from kernelproof.core.build import cases, eq, indicator, pos
 from kernelproof.core.sorts import SCALARS
-from kernelproof.core.terms import Term, make, subterms
+from kernelproof.core.terms import Term, make, ordered, subterms
 
 # The operators whose normal forms can depend on which branch they stand in.
 _CONDITIONAL = {"div", "inverse", "log", "sqrt", "pow", "integral", "derivative", "limit", "entry"}
@@ -154,3 +161,32 @@ def _above(context: Context, poly: Poly, tie: Poly) -> Poly:
     if integer_valued(poly) and offset in (-1, -2):
         return minus(_has_sign(context, plus(poly, constant(1)), POSITIVE), tie)
     return context.atom(indicator(as_term(poly) > 0))
+
+
+def simplify_indicators(context: Context, monomial: Monomial) -> Poly | None:
+    """An indicator is its own square, and one condition may settle another."""
+    switches = [(atom, times) for atom, times in monomial.factors if atom.op == "indicator"]
+    if any(times != 1 for _, times in switches):
+        once = Monomial(frozenset((atom, 1) for atom, _ in switches))
+        return context.settled(merge(monomial.without(*once.parts), once))
+    for given, other in permutations(ordered(atom for atom, _ in switches), 2):
+        if (holds := _entailed(context, given.args[0], other.args[0])) is not None:
+            return context.settled(monomial.without(other)) if holds else {}
+    return None
+
+
+@remembered
+def _entailed(context: Context, given: Term, other: Term) -> bool | None:
+    """Whether p > 0 or p = 0 decides the sign of q, as it does when q ± p has a known sign."""
+    if not all(c.op in ("gt", "eq") and c.args[0].sort in SCALARS for c in (given, other)):
+        return None
+    p, q = (context.normal(c.args[0] - c.args[1]) for c in (given, other))
+    for direction in (1, -1):
+        rest = minus(q, scale(p, direction))
+        if len(rest) < len(p) + len(q):
+            possible = of_sum(
+                [of_product(of_number(direction), SIGNS[given.op]), sign(context, rest)]
+            )
+            if within(possible, SIGNS[other.op]) or not possible & SIGNS[other.op]:
+                return within(possible, SIGNS[other.op])
+    return None

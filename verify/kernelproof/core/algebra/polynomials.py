@@ -10,7 +10,7 @@ from functools import lru_cache, reduce
 from math import lcm
 from typing import Any, NamedTuple
 
-from flint import fmpq, fmpq_mpoly_ctx, fmpz
+from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
 from kernelproof.core.build import identity, zero_like
 from kernelproof.core.sorts import INTEGERS, Matrix
@@ -188,30 +188,43 @@ def as_term(poly: Poly, like: Term = ZERO) -> Term:
     return make("add", *summands) if len(summands) > 1 else (summands or [zero_like(like)])[0]
 
 
+class Ring:
+    """FLINT's polynomials in the atoms of some of ours, which have no negative exponents."""
+
+    def __init__(self, *polys: Poly) -> None:
+        roots: dict[Term, int] = {}
+        for atom, exponent in (f for poly in polys for monomial in poly for f in monomial.factors):
+            roots[atom] = lcm(roots.get(atom, 1), exponent.denominator)
+        self.roots = [(atom, roots[atom]) for atom in ordered(roots)]
+        self.ring = fmpq_mpoly_ctx.get(("x", len(roots)))
+
+    def lift(self, poly: Poly) -> fmpq_mpoly:
+        def degrees(exponents: dict[Term, Exponent]) -> tuple[int, ...]:
+            return tuple(int(exponents.get(atom, 0) * root) for atom, root in self.roots)
+
+        return self.ring.from_dict({degrees(dict(m.factors)): c for m, c in poly.items()})
+
+    def lower(self, poly: fmpq_mpoly, word: Word = ()) -> Poly:
+        def monomial(degrees: tuple[Any, ...]) -> Monomial:
+            used = (
+                (a, int(k), root) for (a, root), k in zip(self.roots, degrees, strict=True) if k
+            )
+            return Monomial(
+                frozenset((a, Fraction(k, r) if k % r else k // r) for a, k, r in used), word
+            )
+
+        return {monomial(degrees): coefficient for degrees, coefficient in poly.terms()}
+
+
 def factorise(poly: Poly) -> tuple[fmpq, list[tuple[Poly, int]]]:
     """Irreducible primitive factors of a scalar polynomial without negative exponents."""
-    variables = atoms(poly)
-    roots = dict.fromkeys(variables, 1)
-    for monomial in poly:
-        for atom, exponent in monomial.factors:
-            roots[atom] = lcm(roots[atom], exponent.denominator)
-    if not variables:
+    if poly.keys() == {UNIT}:
         return poly[UNIT], []
-
-    def degrees(monomial: Monomial) -> tuple[int, ...]:
-        exponents = dict(monomial.factors)
-        return tuple(int(exponents.get(atom, 0) * roots[atom]) for atom in variables)
-
-    def monomial_of(powers: tuple[fmpz | int, ...]) -> Monomial:
-        pairs = zip(variables, powers, strict=True)
-        exact = ((a, Fraction(int(k), roots[a]) if roots[a] > 1 else int(k)) for a, k in pairs if k)
-        return Monomial(frozenset(exact))
-
-    ring = fmpq_mpoly_ctx.get(("x", len(variables)))
-    content, found = ring.from_dict({degrees(m): c for m, c in poly.items()}).factor()
+    ring = Ring(poly)
+    content, found = ring.lift(poly).factor()
     factors = []
     for factor, times in found:
-        weight, reduced = primitive({monomial_of(k): c for k, c in factor.to_dict().items()})
+        weight, reduced = primitive(ring.lower(factor))
         content *= weight**times
         factors.append((reduced, int(times)))
     return content, factors

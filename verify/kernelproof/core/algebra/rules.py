@@ -4,6 +4,7 @@ A quantified rule is matched by trying it at likely values and comparing normal 
 no knowledge of the symmetries of atoms.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from itertools import permutations
 
@@ -15,10 +16,11 @@ from kernelproof.core.algebra.polynomials import (
     Poly,
     as_term,
     integer_valued,
-    inverted,
     leading,
     lone,
+    merge,
     minus,
+    power_of,
     quotient,
     rank,
     scale,
@@ -39,28 +41,22 @@ def oriented(context: Context, clause: Clause, poly: Poly) -> Rule:
             frozenset(f for f in others if known(context, context.normal(f[0]), NONZERO))
         )
 
+    holders = Counter(symbol for monomial in poly for symbol in monomial.free)
+    scalar = not any(monomial.word for monomial in poly)
+
     def solvable(monomial: Monomial, unknown: Term) -> bool:
         head = unknown
         while head.op in ("apply", "entry"):
             head = head.args[0]
-        rest = context.times(
-            single(Monomial(monomial.factors)), single(inverted(units(monomial, unknown)))
-        )
-        alone = (monomial.word, rest) == ((unknown,), single(UNIT)) or (
-            not monomial.word and not any(m.word for m in poly) and lone(rest) is unknown
-        )
-        others = minus(poly, {monomial: poly[monomial]})
-        integral = unknown.sort not in INTEGERS or (
-            integer_valued(scale(poly, 1 / poly[monomial])) and lone(single(monomial)) is unknown
-        )
-        return (
-            alone
-            and integral
-            and head.op == "symbol"
-            and head not in clause.variables
-            and head not in as_term(others, like).free | units(monomial, unknown).free
-            and as_term(poly, like).free.intersection(clause.variables) <= unknown.free
-        )
+        if head.op != "symbol" or head in clause.variables or holders[head] > 1:
+            return False
+        if not holders.keys() & clause.variables <= unknown.free:
+            return False
+        if unknown.sort in INTEGERS:
+            return monomial == power_of(unknown) and integer_valued(scale(poly, 1 / poly[monomial]))
+        weight = units(monomial, unknown)
+        alone = power_of(unknown) if scalar else Monomial(word=(unknown,))
+        return head not in weight.free and monomial == merge(weight, alone)
 
     choices = [(m, part) for m in poly for part in m.parts if solvable(m, part)]
     if choices:
@@ -119,10 +115,10 @@ def ground(context: Context) -> Context:
 def _instance(
     context: Context, rule: Rule, pairs: tuple[tuple[Term, Term], ...]
 ) -> tuple[Monomial, Term] | None:
-    from kernelproof.core.algebra.facts import truth  # which normalises the guards
+    from kernelproof.core.algebra.facts import allowed  # which normalises the guards
 
     plain, values = ground(context), dict(pairs)
-    if not all(truth(plain, substitute(guard, values)) for guard in rule.clause.guards):
+    if not all(allowed(plain, substitute(guard, values)) for guard in rule.clause.guards):
         return None
     left, right = (
         plain.normal(substitute(rule.pattern, values)),

@@ -221,22 +221,19 @@ def _log(context: Context, node: Term, argument: Term) -> Poly:
 
 
 def simplify_powers(context: Context, monomial: Monomial) -> Poly | None:
-    """√p² = p, an indicator is its own square, cos² = 1 − sin², and long division by 1/p."""
+    """√p² = p, cos² = 1 − sin², and long division by 1/p."""
     for atom, exponent in monomial.powers():
-        rest = monomial.without(atom)
-        if atom.op == "indicator" and exponent != 1:
-            return context.settled(merge(rest, power_of(atom)))
         if atom.op == "cos" and exponent >= 2:
             lowered = single(merge(monomial, power_of(atom, -2)))
             return context.times(lowered, context.normal(1 - sin(*atom.args) ** 2))
         if atom.op not in COMPOUND:
             continue
-        poly = context.normal(atom)
+        poly, rest = context.normal(atom), monomial.without(atom)
         if exponent >= 1 or (exponent < 0 and value(poly)):
             steps = floor(exponent)
             lowered = single(merge(monomial, power_of(atom, -steps)))
             return context.times(lowered, power(context, poly, steps))
-        if exponent < 0 and poly:
+        if exponent < 0 and poly and not any(a.op in COMPOUND and e < 0 for a, e in rest.factors):
             top = leading(poly)
             if (left := quotient(rest, top)) is not None and top != UNIT:
                 kept = merge(Monomial(left.factors, monomial.word), power_of(atom, exponent))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import reduce
-from math import ceil
+from math import ceil, floor, prod
 
 from flint import fmpq
 
@@ -13,10 +13,15 @@ from kernelproof.core.algebra.polynomials import (
     Exponent,
     Monomial,
     Poly,
+    Ring,
+    Word,
+    as_term,
+    combine,
     constant,
     factorise,
     frozen,
     lone,
+    merge,
     minus,
     power_of,
     primitive,
@@ -25,7 +30,7 @@ from kernelproof.core.algebra.polynomials import (
 )
 from kernelproof.core.build import INFINITY
 from kernelproof.core.sorts import INTEGERS
-from kernelproof.core.terms import Term, subterms
+from kernelproof.core.terms import Term, ordered, subterms
 
 NEGATIVE, NULL, POSITIVE = 1, 2, 4
 AT_MOST_0, NONZERO, AT_LEAST_0, ANY = 3, 5, 6, 7
@@ -78,8 +83,19 @@ def sign(context: Context, poly: Poly) -> int:
     if poly.keys() <= {UNIT}:
         return of_number(poly.get(UNIT, 0))
     if (signs := context.memory.get((sign, frozen(poly)))) is None:
-        content, reduced = primitive(poly)
-        signs = of_product(of_number(content), _sign(context, reduced, True))
+        signs, apart = ANY, context.indices
+        if apart is not None and all(
+            p.op == "symbol" and p.sort in INTEGERS for m in poly for p in m.parts
+        ):
+            signs = sign(apart, apart.normal(as_term(poly)))
+        else:
+            apart = None
+        if apart is None or any(
+            bound not in apart.bounds and not bound.poly.keys().isdisjoint(poly.keys() - {UNIT})
+            for bound in context.bounds
+        ):
+            content, reduced = primitive(poly)
+            signs &= of_product(of_number(content), _sign(context, reduced, True))
         context.memory[sign, frozen(poly)] = signs
     return signs
 
@@ -92,7 +108,29 @@ def cleared(context: Context, poly: Poly) -> tuple[Poly, Monomial]:
             if exponent < 0:
                 below[atom] = max(below.get(atom, 0), ceil(-exponent))
     denominator = Monomial(frozenset(below.items()))
-    return context.times(poly, single(denominator)) if below else poly, denominator
+    bars = {atom: context.normal(atom) for atom in ordered(below) if atom.op in COMPOUND}
+    if not bars or any(e < 0 for bar in bars.values() for m in bar for _, e in m.factors):
+        return context.times(poly, single(denominator)) if below else poly, denominator
+    groups: dict[tuple[Word, tuple[int, ...]], Poly] = {}
+    for monomial, coefficient in poly.items():
+        raised = dict(merge(monomial, denominator).factors)
+        lacking = tuple(floor(raised.get(atom, 0)) for atom in bars)
+        rest = merge(
+            Monomial(frozenset(raised.items())),
+            Monomial(frozenset((a, -k) for a, k in zip(bars, lacking, strict=True) if k)),
+        )
+        groups.setdefault((monomial.word, lacking), {})[rest] = coefficient
+    ring = Ring(*groups.values(), *bars.values())
+    lifted, totals = [ring.lift(bar) for bar in bars.values()], {}
+    for (word, lacking), part in groups.items():
+        product = prod(
+            (bar**k for bar, k in zip(lifted, lacking, strict=True)), start=ring.lift(part)
+        )
+        context.budget.spend(len(product) // 20)
+        totals[word] = totals.get(word, 0) + product
+    context.budget.spend(sum(map(len, totals.values())))
+    terms = (pair for word, total in totals.items() for pair in ring.lower(total, word).items())
+    return combine((c, context.settled(m)) for m, c in terms), denominator
 
 
 def factors(context: Context, poly: Poly) -> tuple[fmpq, list[tuple[Poly, int]]]:
