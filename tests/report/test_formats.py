@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 
 from kernelproof.errors import InputError
 from kernelproof.report import layout, notes, plot, render, save, terminal, text
-from kernelproof.report.mathml import typeset
+from kernelproof.report.mathml import typeset, wrapping
 from kernelproof.results import Document, Panel, Report, Result, Series, Span, Status
 
 COMMANDS = ["prove", "check", "audit"]
@@ -178,6 +178,14 @@ def test_results_render_in_a_notebook_without_a_script(sample):
 )
 def test_what_cannot_be_typeset_is_shown_as_source(latex):
     assert typeset(latex).startswith("<code")
+    assert wrapping(latex).startswith("<code")
+
+
+def test_long_formulas_break_only_outside_groups():
+    fraction = r"\frac{a + b}{\left( c + d \right)} (e - f)"
+    html = wrapping(rf"x = {fraction} \text{{ and }} y > 0 \implies z = {fraction} + 1")
+    assert [clause.count("<math") for clause in html.split('class="clause"')[1:]] == [1, 1, 3]
+    assert "<code" not in html
 
 
 def test_rows_of_an_alignment_are_typeset():

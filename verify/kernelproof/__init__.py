@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from kernelproof.audit.certification import certify as certify
     from kernelproof.core.claims import Claim as Claim
     from kernelproof.crosscheck.replay import replay as replay
     from kernelproof.crosscheck.run import prove as prove
@@ -24,6 +25,7 @@ _MODULES = {
     "Report": "results",
     "Result": "results",
     "Status": "results",
+    "certify": "audit.certification",
     "prove": "crosscheck.run",
     "render": "report",
     "replay": "crosscheck.replay",

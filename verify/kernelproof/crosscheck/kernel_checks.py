@@ -109,7 +109,7 @@ def stationarity(problem: Problem) -> float:
 
 def multipliers_by_margin(problem: Problem) -> Figure:
     values = solution(problem, fit(problem))
-    points = series("", at_each_row(kkt.margin, values), values[kkt.eta], "points")
+    points = series("SVC", at_each_row(kkt.margin, values), values[kkt.eta], "rings")
     cases = series("the three cases", [min(*points.x, 0), 1, 1, max(points.x)], [1, 1, 0, 0])
     panel = Panel((cases, points), "", "margin y·f(x)", "2λ·y·α")
     return Figure("Each point is a row of the breast cancer data, as SVC fits it.", (panel,))

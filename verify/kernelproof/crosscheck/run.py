@@ -28,6 +28,11 @@ EXPERIMENTS = {
 }
 PROOF_SECONDS = 60.0  # only a backstop: searches stop by counting steps
 SOLVER_SECONDS = 600.0  # the first run also compiles the solvers
+ABOUT = (
+    "The claims of two lectures, derived from their definitions and decided by machine: “Basis "
+    "Expansion and Regularization” (course DD3364, 2012) and “Support Vector Machines” (Ping Yu, "
+    "HKU Business School). Line numbers refer to the slides as converted to Markdown."
+)
 LIBRARIES = ("kernelproof", "sympy", "z3-solver", "python-flint", "numpy", "scipy", "hypothesis")
 
 
@@ -48,7 +53,7 @@ def prove(
         raise InputError(f"{folder} is not a folder")
     chosen = choose([targets] if isinstance(targets, Target) else list(targets))
     # Experiments go first, so that a faulty data file is reported at once.
-    jobs = sorted(chosen, key=lambda job: (not needs_file(job), job not in list(EXPERIMENTS)))
+    jobs = sorted(chosen, key=lambda job: (not needs_file(job), not is_experiment(job)))
     results: dict[str, Result] = {}
 
     def record(job: Job, answer: Result | InputError | workers.Failure) -> None:
@@ -58,18 +63,18 @@ def prove(
         if progress:
             progress(len(results), len(jobs))
 
-    solving = any(job == sweep.ID or job in list(EXPERIMENTS) for job in jobs)
     with tempfile.TemporaryDirectory() as scratch:
         workers.run(
             partial(settle, folder, scratch),
             jobs,
-            seconds=SOLVER_SECONDS if solving else PROOF_SECONDS,
+            seconds=lambda job: SOLVER_SECONDS if is_experiment(job) else PROOF_SECONDS,
             imports=[__name__, "kernelproof.engine"],
             progress=record,
         )
     return Report(
         command="prove",
         results=tuple(results[name(job)] for job in chosen),
+        about=ABOUT if isinstance(chosen[0], str) else "",
         remarks=catalogue.REMARKS if chosen == built_in() else (),
         versions={library: version(library) for library in LIBRARIES},
     )
@@ -79,8 +84,12 @@ def name(job: Job) -> str:
     return job if isinstance(job, str) else job.id
 
 
+def is_experiment(job: Job) -> bool:
+    return isinstance(job, str) and job in EXPERIMENTS
+
+
 def needs_file(job: Job) -> bool:
-    return isinstance(job, str) and job in EXPERIMENTS and bool(EXPERIMENTS[job].file)
+    return is_experiment(job) and bool(EXPERIMENTS[name(job)].file)
 
 
 def built_in() -> list[Job]:
@@ -144,8 +153,8 @@ def settle(data: Path | None, scratch: str, job: Job) -> Result | InputError:
 
 def lost(job: Job, failure: workers.Failure) -> Result:
     """A proof that runs out of time is undecided. Anything else that gives no answer has failed."""
-    if isinstance(job, str) and job in EXPERIMENTS:
-        return EXPERIMENTS[job].result(Status.FAILED, failure.message)
+    if is_experiment(job):
+        return EXPERIMENTS[name(job)].result(Status.FAILED, failure.message)
     status = Status.UNDECIDED if failure.kind == "timeout" else Status.FAILED
     known = job if isinstance(job, Claim) else catalogue.entries().get(job)
     title, group = (known.title, known.group) if known else ("", sweep.GROUP)

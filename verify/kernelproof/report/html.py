@@ -11,7 +11,7 @@ import jinja2
 from markupsafe import Markup
 
 from kernelproof.report import layout, notes, plot, text
-from kernelproof.report.mathml import typeset
+from kernelproof.report.mathml import wrapping
 from kernelproof.results import Figure, Report, Result, Series
 
 
@@ -34,7 +34,7 @@ TEMPLATES = jinja2.Environment(
     undefined=jinja2.StrictUndefined,
 )
 TEMPLATES.globals.update(
-    layout=layout, legend=legend, notes=notes, plot=plot, text=text, typeset=typeset
+    layout=layout, legend=legend, notes=notes, plot=plot, text=text, typeset=wrapping
 )
 
 

@@ -25,8 +25,8 @@ SYNTAX = re.compile(r"[\\`*_\[\]<>&|~$#@]|^[-+=]|(?<=\d)[.)](?= )|:(?=//|\w+:)|(
 
 def render(report: Report, strict: bool = False) -> str:
     body = {"check": steps, "audit": solvers}.get(report.command, claims)
-    blocks = [f"# {HEADINGS[report.command]}", " ".join(summary(report, strict))]
-    blocks += body(report, strict)
+    blocks = [f"# {HEADINGS[report.command]}", plain(report.about)]
+    blocks += [" ".join(summary(report, strict)), *body(report, strict)]
     if report.remarks:
         blocks += ["## Remarks", "\n".join(f"- {plain(remark)}" for remark in report.remarks)]
     if report.versions:

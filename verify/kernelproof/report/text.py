@@ -124,9 +124,10 @@ def summary(report: Report, strict: bool = False) -> list[str]:
     elif not checked:
         outcome = "Nothing was checked."
     else:
-        known = sum(map(is_expected, checked))
+        known = any(map(is_expected, checked))
         outcome = f"Nothing is wrong{' in what was checked' if unchecked else ''}"
-        outcome += f", beyond {count(known, 'known fault')}." if known else "."
+        excuse = "the known errata" if report.command == "prove" else "what is already known"
+        outcome += f", apart from {excuse}." if known else "."
     return [*sentences, outcome]
 
 
