@@ -77,7 +77,8 @@ def test_markdown_formulas(text, expected):
 
 
 def test_markdown_prose():
-    text = "# Ridge\n\nLet **$A$** be [square](u), by \\eqref{e}.\n<!-- kernelproof: Fix $n$. -->\n\n- so"
+    text = "# Ridge\n\nLet **$A$** be [square](u), by \\eqref{e}.\n"
+    text += "<!-- kernelproof: Fix $n$. -->\n\n- so"
     assert outline(read_text(text)) == [
         ("heading", "Ridge"),
         ("text", "Let @ be square, by (e)."),

@@ -13,7 +13,7 @@ LAYOUT = frozenset({"ROW", "AMP", "GAP", "LABEL"})
 SCRIPTS = frozenset({"SUB", "SUP", "PRIME", "BANG"})
 OPERANDS = frozenset(
     {"SYMBOL", "NUMBER", "DOTS", "GROUP", "ACCENT", "FRACTION", "BINOMIAL", "ROOT", "MATRIX"}
-    | {"CASES", "MARK", "ERROR"}
+    | {"CASES", "EVALUATED", "MARK", "ERROR"}
 )
 _PAIRS = {"()", "[]", "{}", "<>"}
 

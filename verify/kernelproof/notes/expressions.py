@@ -160,6 +160,9 @@ def _terminals(lexeme: Lexeme, after: Lexeme, depth: int) -> list[Terminal]:
         if EMPTY in (parts[:1] if type == "ROOT" else parts):
             raise Unreadable("an argument is missing", where)
         return [("ATOM", Node(Kind[type], text, parts, where))]
+    if type == "EVALUATED":
+        parts = tuple(_argument(part, depth) for part in lexeme.parts)
+        return [("ATOM", Node(Kind.AT, "", parts, where))]
     if type in ("MATRIX", "CASES"):
         return [("ATOM", (_matrix if type == "MATRIX" else _cases)(lexeme, depth))]
     if type == "STOP":

@@ -47,6 +47,7 @@ class _Lexer(Speller):
     def __init__(self, tokens: list[Token], style: str, depth: int) -> None:
         super().__init__(tokens, style)
         self.depth = depth
+        self.lefts: list[int | None] = []  # for each open `\left.`, where its content starts
 
     def run(self) -> list[Lexeme]:
         for token in self.stream:
@@ -229,6 +230,9 @@ class _Lexer(Speller):
     def sized(self, size: str) -> None:
         stream = self.stream
         side = "left" if size.endswith("left") else "right" if size.endswith("right") else ""
+        opened = self.lefts.pop() if side == "right" and self.lefts else None
+        if side == "left":
+            self.lefts.append(len(self.found) if stream.peek() == "." else None)
         if stream.skip("."):
             braced = side == "right" and len(self.found) > 1 and self.found[-2].text == "{"
             if braced and (self.last("MATRIX") or self.last("LINES")):
@@ -239,9 +243,23 @@ class _Lexer(Speller):
             text = next(stream).text
             self.add("OPEN" if text == "<" else "CLOSE", text)
         elif stream.peek() in v.BARS:
-            self.add("BAR", v.BARS[next(stream).text], style=side or "sized")
+            bar = v.BARS[next(stream).text]
+            if opened is not None and self.found[opened:] and stream.peek() in ("_", "^"):
+                self.evaluated(opened)
+            else:
+                self.add("BAR", bar, style=side)
         elif stream.peek() in v.OPENERS:
             self.add("OPEN", v.OPENERS[next(stream).text])
+
+    def evaluated(self, opened: int) -> None:
+        r"""`\left. F \right|_a^b`, whose body is all that stands between the two."""
+        body, self.found = self.found[opened:], self.found[:opened]
+        limits = {}
+        while self.stream.peek() in {"_", "^"} - limits.keys():
+            script = next(self.stream).text
+            limits[script] = self.argument()
+        self.start = body[0].start
+        self.add("EVALUATED", "", body, limits.get("_", []), limits.get("^", []))
 
     def row(self) -> None:
         stream = self.stream
