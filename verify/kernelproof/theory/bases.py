@@ -1,13 +1,18 @@
 """Piecewise polynomials, truncated powers and B-splines."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import factorial
+from operator import mul
 
 from kernelproof.core.build import (
     all_of,
+    between,
     define,
+    delta,
     derivative,
     eq,
+    family,
+    forall,
     iff,
     implies,
     increasing,
@@ -20,6 +25,7 @@ from kernelproof.core.build import (
     total,
     vector,
 )
+from kernelproof.core.sorts import INT
 from kernelproof.core.terms import Term, substitute
 from kernelproof.theory import derive
 from kernelproof.theory.page import BASES, Page, Sheet, added, jump, multiplied
@@ -37,33 +43,31 @@ regions = [
 
 @page.claim("basis.piecewise-constant", "A141", "Least squares on indicators gives the means")
 def piecewise_constant(sheet: Sheet) -> Term:
-    (n,), (i,) = sizes("n"), indices("i")
-    xs, y = vector("x", n), vector("y", n)
-    sheet.scope = "Any number of observations, in three regions with symbolic knots."
-    sheet.assume(xi1 < xi2)
-    sheet.let("The basis functions mark the regions.", *(h(x) for h in regions))
-    counts = [named(f"n_{m}", total(i, 1, n, h(xs[i]))) for m, h in enumerate(regions, 1)]
-    sums = [named(f"s_{m}", total(i, 1, n, h(xs[i]) * y[i])) for m, h in enumerate(regions, 1)]
-    sheet.let("Count and add up the responses in each.", counts[0], sums[0])
-    sheet.assume(*(count > 0 for count in counts))
+    sheet.scope = "Any number of observations, in any number M of regions that do not overlap."
+    (n, M), (i, m), region = sizes("n M"), indices("i m"), family("r", INT)
+    y, level = vector("y", n), family(r"\beta")[m]
+    h = named("h_{#1}(x_{#2})", delta(region[i], m), m, i)
+    count = named("n_{#1}", total(i, 1, n, h), m)
+    mean = named(r"\bar y_{#1}", total(i, 1, n, h * y[i]) / count, m)
+    sheet.let("Observation i lies in region rᵢ, and each basis function marks a region.", h)
+    sheet.let("The count and the mean response of a region.", count, mean)
+    sheet.assume(forall(i, 1, n, between(1, region[i], M)), forall(m, 1, M, count > 0))
 
-    def rss(levels: Sequence[Term]) -> Term:
-        fit = added(b * h(xs[i]) for b, h in zip(levels, regions, strict=True))
-        return named(r"\mathrm{RSS}(#1, #2, #3)", total(i, 1, n, (y[i] - fit) ** 2), *levels)
+    def rss(value: Term) -> Term:
+        return total(i, 1, n, (y[i] - total(m, 1, M, value * h)) ** 2)
 
-    def separated(levels: Sequence[Term]) -> Term:
-        parts = (c * b**2 - 2 * s * b for b, c, s in zip(levels, counts, sums, strict=True))
-        return total(i, 1, n, y[i] ** 2) + added(parts)
+    def by_region(value: Term) -> Term:
+        return total(m, 1, M, total(i, 1, n, h * (y[i] - value) ** 2))
 
-    levels, means = beta[:3], [s / count for s, count in zip(sums, counts, strict=True)]
-    sheet.let("The criterion.", rss(levels))
+    excess = total(m, 1, M, count * (level - mean) ** 2)
     sheet.lemma(
-        "No two regions overlap, so the cross terms vanish.",
-        eq(rss(levels), separated(levels)),
-        eq(rss(means), separated(means)),
+        "Complete the square in each region.", eq(by_region(level), by_region(mean) + excess)
     )
-    excess = added(c * (b - mean) ** 2 for b, c, mean in zip(levels, counts, means, strict=True))
-    return eq(rss(levels), rss(means) + excess) & (rss(levels) >= rss(means))
+    sheet.lemma(
+        "Each observation meets one coefficient only.",
+        *(eq(rss(value), by_region(value)) for value in (level, mean)),
+    )
+    return rss(level) >= rss(mean)
 
 
 def three_lines(coefficients: Sequence[Term]) -> Term:
@@ -176,27 +180,27 @@ def b_spline(j: int, order: int = 4) -> Term:
 @page.claim("basis.b-spline-span", "A254", "B-splines span the same space and sum to one")
 def b_spline_span(sheet: Sheet) -> Term:
     sheet.scope = (
-        "Cubic splines on distinct symbolic knots, any number of them: one generic B-spline, and "
-        "one generic interval with the four B-splines that are not zero on it."
+        "Cubic splines on distinct symbolic knots, any number of them: x is in a generic interval, "
+        "with the four B-splines that are not zero there, and v and w are outside a support."
     )
-    sheet.assume(increasing(*t))
-    sheet.let("B-splines are defined by recursion on the order.", b_spline(0, 1), b_spline(0))
-    sheet.say("Each is a divided difference of truncated powers, so it lies in their span.")
-    own = t[:5]
-    powers = added(pos(x - u) ** 3 / multiplied(v - u for v in own if v is not u) for u in own)
+    tau, before, after = reals(r"\tau v w")
+    sheet.assume(increasing(before, *t), t[3] <= x, x < t[4], after >= t[4])
+    splines = [b_spline(j) for j in range(4)]
+    sheet.let("B-splines are defined by recursion on the order.", b_spline(0, 1), splines[0])
+
+    def difference(j: int) -> Term:
+        own = t[j : j + 5]
+        powers = (pos(x - u) ** 3 / multiplied(v - u for v in own if v is not u) for u in own)
+        return named(f"D_{j + 1}(#1)", (own[-1] - own[0]) * added(powers), x)
+
+    sheet.let("Each is a divided difference of truncated powers, so in their span.", difference(0))
+    same = [eq(spline, difference(j)) for j, spline in enumerate(splines)]
+    same += [substitute(same[0], {x: outside}) for outside in (before, after)]
     sheet.say("Marsden's identity gives back every cubic, and from it each truncated power.")
-    (tau,) = reals(r"\tau")
 
-    def combination(weights: list[list[Term]]) -> Term:
-        return added(multiplied(factors) * b_spline(j) for j, factors in enumerate(weights))
+    def marsden(part: Callable[[Term], Term], at: Term) -> Term:
+        weights = (multiplied(part(u - at) for u in t[j + 1 : j + 4]) for j in range(4))
+        return eq(part(x - at) ** 3, added(map(mul, weights, splines)))
 
-    inside = [t[j + 1 : j + 4] for j in range(4)]
-    cubics = eq((x - tau) ** 3, combination([[u - tau for u in knots] for knots in inside]))
-    truncated = [
-        eq(pos(x - v) ** 3, combination([[pos(u - v) for u in knots] for knots in inside]))
-        for v in t[1:7]
-    ]
-    unity = eq(added(map(b_spline, range(4))), 1)
-    return eq(b_spline(0), (t[4] - t[0]) * powers) & implies(
-        (t[3] <= x) & (x < t[4]), all_of(unity, cubics, *truncated)
-    )
+    truncated = [marsden(pos, knot) for knot in t[1:7]]
+    return all_of(eq(added(splines), 1), *same, marsden(lambda z: z, tau), *truncated)

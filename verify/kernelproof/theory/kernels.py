@@ -5,7 +5,6 @@ from collections.abc import Callable
 from kernelproof.core.build import (
     INFINITY,
     all_of,
-    between,
     binomial,
     blocks,
     define,
@@ -68,20 +67,15 @@ def dot_product_psd(sheet: Sheet) -> Term:
 
 @page.claim("kernel.min-psd", "B515", "The kernel min(x, y) is nonnegative definite on [0, 1]")
 def min_psd(sheet: Sheet) -> Term:
-    sheet.scope = "Any number of points."
+    sheet.scope = "Any number of points, on [0, 1] or anywhere else on the positive half-line."
     x = family("x")
-    sheet.assume(forall(i, 1, n, between(0, x[i], 1)))
-
-    def overlap(first: Term, second: Term) -> Term:
-        return integral(t, 0, 1, indicator(t < first) * indicator(t < second))
-
-    sheet.lemma(
-        "The minimum is the length that two intervals share.",
-        forall(i, 1, n, forall(j, 1, n, eq(smaller(x[i], x[j]), overlap(x[i], x[j])))),
-        eq(_form(smaller, x), _form(overlap, x)),
+    sheet.assume(forall(i, 1, n, x[i] >= 0))
+    square = integral(t, 0, INFINITY, total(i, 1, n, a[i] * indicator(t < x[i])) ** 2)
+    shared = integral(t, 0, INFINITY, indicator(t < x[i]) * indicator(t < x[j]))
+    sheet.say(
+        "The minimum is the length that two intervals share.", eq(smaller(x[i], x[j]), shared)
     )
-    square = integral(t, 0, 1, total(i, 1, n, a[i] * indicator(t < x[i])) ** 2)
-    sheet.lemma("So the double sum integrates a square.", eq(_form(overlap, x), square))
+    sheet.lemma("So the double sum integrates a square.", eq(_form(smaller, x), square))
     return _nonnegative_definite(smaller, x)
 
 

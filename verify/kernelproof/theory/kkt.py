@@ -117,13 +117,17 @@ def _at_one_index(sheet: Sheet, margin: Term) -> None:
 
 @page.claim("kkt.cases", "B611, B640", "The three cases for a coefficient")
 def kkt_cases(sheet: Sheet) -> Term:
-    sheet.scope = "Every n and a generic index i, for invertible K."
+    sheet.scope = (
+        "Every n and a generic index i, for invertible K. The fitted value fᵢ is left free, so "
+        "it may be (Kα)ᵢ, or that plus an intercept."
+    )
+    own = y[i] * vector("f", n)[i]
     sheet.say("Assume the conditions of kkt.stationarity, and slackness at i.")
     sheet.assume(lam > 0, symmetric(K), invertible(K), eq(_gradients()[0], 0))
-    _at_one_index(sheet, bare)
+    _at_one_index(sheet, own)
     sheet.let("SymPy cancels K from the first condition.", coefficients())
     sheet.lemma("So:", eq(alpha, coefficients()), eq(alpha[i], eta[i] * y[i] / (2 * lam)))
-    return three_cases(alpha)
+    return three_cases(alpha, own)
 
 
 @page.claim("erratum.kkt-singular", "B611", "With a singular K, a minimiser can break the cases")

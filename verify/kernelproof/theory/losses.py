@@ -6,6 +6,7 @@ from kernelproof.core.build import (
     derivative,
     eq,
     exp,
+    implies,
     indicator,
     invertible,
     log,
@@ -68,4 +69,5 @@ def dense(sheet: Sheet) -> Term:
     gradient = derivative(objective, alpha)
     sheet.lemma("K is a factor of the gradient.", eq(gradient, K * (pull + 2 * lam * alpha)))
     sheet.lemma("The other factor is not zero.", ne((pull + 2 * lam * alpha)[j], 0))
+    sheet.lemma("K is invertible.", implies(eq(gradient, 0), eq(pull + 2 * lam * alpha, 0)))
     return ne(gradient, 0)

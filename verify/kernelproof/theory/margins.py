@@ -21,10 +21,10 @@ from kernelproof.core.build import (
     named,
     ne,
     norm,
+    ones,
     pos,
     reals,
     sizes,
-    smaller,
     total,
     vector,
 )
@@ -274,23 +274,25 @@ def hard_margin_as_printed(sheet: Sheet) -> Term:
 @page.claim("erratum.hard-margin.corrected", "A1035", "It is, with a small enough λ before ‖β‖²")
 def hard_margin(sheet: Sheet) -> Term:
     sheet.scope = f"{EVERY_SIZE} Small enough is λaᵢ ≤ 1 for every multiplier."
-    (best0,) = reals(r"\hat\beta_0")
-    best = named(r"\hat\beta", X.T * hadamard(a, y) / 2)
+    (best0,), Z = reals(r"\hat\beta_0"), matrix("Z", n, p)
+    best, lack = named(r"\hat\beta", Z.T * a / 2), named("u", ones(n, 1) - beta0 * y - Z * beta)
+    sheet.let("Row i of Z is yᵢxᵢ, and uᵢ is what its margin lacks of one.", lack)
     sheet.let("The hard margin's solution, by its Kuhn-Tucker conditions with multipliers a.", best)
-    own = y[i] * (beta0 + (X * beta)[i])
-    attained = substitute(own, {beta0: best0, beta: best})
-    sheet.assume(labels, eq(a.T * y, 0), forall(i, 1, n, eq(smaller(a[i], attained - 1), 0)))
-    sheet.assume(lam > 0, forall(i, 1, n, lam * a[i] <= 1))
-    loss, unmet = total(i, 1, n, pos(1 - own)), total(i, 1, n, a[i] * (1 - own))
+    loss = total(i, 1, n, pos(lack[i]))
     J = define("J(#1, #2)", loss + lam * norm(beta) ** 2, beta0, beta)
-    sheet.let("The penalised form.", J(beta0, beta))
     at_best = {beta0: best0, beta: best}
+    left = substitute(lack.args[0], at_best)
+    sheet.assume(eq(total(i, 1, n, a[i] * y[i]), 0), forall(i, 1, n, (a[i] >= 0) & (left[i] <= 0)))
+    sheet.assume(eq(total(i, 1, n, a[i] * left[i]), 0), lam > 0, forall(i, 1, n, lam * a[i] <= 1))
+    sheet.let("The penalised form.", J(beta0, beta))
     sheet.lemma(
-        "The hard margin has no loss, and no slackness.",
-        eq(substitute(loss, at_best), 0),
-        eq(substitute(unmet, at_best), 0),
+        "A hinge is at least any fraction of its argument.",
+        loss >= total(i, 1, n, lam * a[i] * lack[i]),
     )
-    sheet.lemma("A hinge is at least any fraction of its argument.", loss >= lam * unmet)
-    square = substitute(unmet, at_best) + norm(best) ** 2 + norm(beta - best) ** 2
-    sheet.lemma("Complete the square in the Lagrangian.", eq(unmet + norm(beta) ** 2, square))
+    square = norm(best) ** 2 + norm(beta - best) ** 2
+    sheet.lemma(
+        "Complete the square in the Lagrangian.",
+        eq(total(i, 1, n, a[i] * lack[i]) + norm(beta) ** 2, square),
+    )
+    sheet.lemma("The hard margin has no loss.", eq(substitute(loss, at_best), 0))
     return J(best0, best) <= J(beta0, beta)

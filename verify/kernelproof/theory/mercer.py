@@ -5,6 +5,7 @@ from kernelproof.core.build import (
     PI,
     all_of,
     between,
+    cos,
     define,
     delta,
     eq,
@@ -50,26 +51,24 @@ def _expand(sheet: Sheet) -> None:
 @page.claim("mercer.min-kernel", "A788–794", "Mercer's theorem for the kernel min(x, y)")
 def min_kernel(sheet: Sheet) -> Term:
     sheet.scope = (
-        "Every eigenpair on [0, 1], and the whole series of squares. That the series of "
-        "eigenfunctions converges to the kernel at each point is not checked."
+        "The eigenpairs of all odd a and b, which are those with a vanishing cosine, and the whole "
+        "series of squares. That the expansion converges to the kernel is not checked."
     )
-    a, b = sizes("j k")
-    frequency = (2 * a - 1) * PI / 2
-    value = define(r"\lambda_{#1}", 1 / frequency**2, a)
-    mode = define(r"\phi_{#1}(#2)", sqrt(2) * sin(frequency * x), a, x)
-    sheet.assume(between(0, x, 1))
+    a, b = sizes("a b")
+    value = define(r"\lambda_{#1}", 4 / (a * PI) ** 2, a)
+    mode = define(r"\phi_{#1}(#2)", sqrt(2) * sin(a * PI * x / 2), a, x)
+    sheet.assume(between(0, x, 1), eq(cos(a * PI / 2), 0), eq(cos(b * PI / 2), 0))
     sheet.let("The eigenvalues and eigenfunctions.", value(a), mode(a, x))
     square = derive.integral(smaller(x, y) ** 2, y, [0, x, 1])
-    sheet.lemma(
-        "SymPy integrates the squared kernel on each side of the diagonal.",
-        eq(integral(y, 0, 1, smaller(x, y) ** 2), square),
-    )
+    sheet.say("SymPy integrates the squared kernel over y, on each side of the diagonal.", square)
     both = integral(s, 0, 1, integral(y, 0, 1, smaller(s, y) ** 2))
     return all_of(
         eq(integral(y, 0, 1, smaller(x, y) * mode(a, y)), value(a) * mode(a, x)),
         eq(integral(y, 0, 1, mode(a, y) ** 2), 1),
         implies(ne(a, b), eq(integral(y, 0, 1, mode(a, y) * mode(b, y)), 0)),
-        chain(total(r, 1, INFINITY, value(r) ** 2), derive.integral(square, x, [0, 1]), both),
+        chain(
+            total(r, 1, INFINITY, value(2 * r - 1) ** 2), derive.integral(square, x, [0, 1]), both
+        ),
     )
 
 

@@ -156,16 +156,18 @@ def null_space(sheet: Sheet) -> Term:
 # The same splines by their values f and second derivatives γ at m + 2 knots, with gaps h.
 h, f, gamma = family("h"), family("f"), family(r"\gamma")
 gaps_are_positive = forall(j, 1, m + 1, h[j] > 0)
-_second_difference = (
-    delta(i, j) / h[j] - delta(i, j + 1) * (1 / h[j] + 1 / h[j + 1]) + delta(i, j + 2) / h[j + 1]
-)
-_overlap = (
-    delta(i, j) * (h[i] + h[i + 1]) / 3
-    + delta(i + 1, j) * h[i + 1] / 6
-    + delta(i, j + 1) * h[i] / 6
-)
-Q = named("Q", table(i, j, m + 2, m, _second_difference))
-R = named("R", table(i, j, m, m, _overlap))
+
+
+def bands(h: Callable[[Term], Term]) -> tuple[Term, Term]:
+    """Q and R, for these gaps."""
+    here, after = 1 / h(j), 1 / h(j + 1)
+    of_Q = delta(i, j) * here - delta(i, j + 1) * (here + after) + delta(i, j + 2) * after
+    beside = delta(i + 1, j) * h(j) + delta(i, j + 1) * h(i)
+    of_R = delta(i, j) * (h(i) + h(i + 1)) / 3 + beside / 6
+    return named("Q", table(i, j, m + 2, m, of_Q)), named("R", table(i, j, m, m, of_R))
+
+
+Q, R = bands(h)
 roughness = named("K", Q * R.inv * Q.T)
 
 
@@ -181,56 +183,61 @@ def _cubic() -> Callable[..., Term]:
     return define("s_{#2}(#1)", substitute(cubic, dict(zip(given, data, strict=True))), x, j)
 
 
-_bend = (f[j + 2] - f[j + 1]) / h[j + 1] - (f[j + 1] - f[j]) / h[j]
 _mix = (h[j] * gamma[j] + 2 * (h[j] + h[j + 1]) * gamma[j + 1] + h[j + 1] * gamma[j + 2]) / 6
-_by_knot = total(j, 1, m, gamma[j + 1] * _mix)
 
 
-def _natural_spline(sheet: Sheet) -> tuple[Term, Term]:
-    """The squared curvature on interval j, and its integral."""
+def _kink(sheet: Sheet) -> Term:
+    """The jump in slope at inner knot j."""
     sheet.scope = "Any number m + 2 of symbolic knots, from three, with gaps h."
+    sheet.assume(gaps_are_positive, eq(gamma[1], 0), eq(gamma[m + 2], 0))
     cubic = _cubic()
     sheet.let("SymPy finds the cubic with values f and curvatures γ at its ends.", cubic(x, j))
-    slopes = derivative(cubic(x, j), x, at=h[j]), derivative(cubic(x, j + 1), x, at=0)
-    sheet.assume(gaps_are_positive, eq(gamma[1], 0), eq(gamma[m + 2], 0))
-    sheet.assume(forall(j, 1, m, eq(*slopes)))
-    squared = curvature(cubic(x, j)) ** 2
-    piece = derive.integral(squared, x, [0, h[j]], "factor")
+    slopes = derivative(cubic(x, j + 1), x, at=0), derivative(cubic(x, j), x, at=h[j])
+    kink = named(r"\kappa_{#1}", slopes[0] - slopes[1], j)
+    sheet.let("The pieces form a natural spline when these kinks vanish.", kink)
+    return kink
+
+
+def _penalty(sheet: Sheet) -> Term:
+    squared = curvature(_cubic()(x, j)) ** 2
+    penalty = named("J", total(j, 1, m + 1, integral(x, 0, h[j], squared)))
+    sheet.let("The penalty.", penalty)
     sheet.lemma(
-        "It integrates the squared curvature over one interval. Collect the terms knot by knot.",
-        eq(total(j, 1, m + 1, piece), _by_knot),
+        "SymPy integrates over one interval. Collect the terms knot by knot.",
+        eq(penalty, total(j, 1, m + 1, derive.integral(squared, x, [0, h[j]], "factor"))),
+        eq(penalty, total(j, 1, m, gamma[j + 1] * _mix)),
     )
-    return squared, piece
+    return penalty
 
 
 @page.claim("natural.interpolation", "B784", "A natural spline is fixed by its values at the knots")
 def interpolation(sheet: Sheet) -> Term:
     sheet.say("One that vanishes at the knots is zero, so the square basis matrix is invertible.")
-    _, piece = _natural_spline(sheet)
+    smooth = forall(j, 1, m, eq(_kink(sheet), 0))
     sheet.assume(forall(j, 1, m + 2, eq(f[j], 0)))
-    sheet.lemma("The slopes agree, so each knot's term is zero.", eq(_by_knot, 0))
-    sheet.lemma(
-        "No interval's term is negative, so all are zero.",
-        forall(j, 1, m + 1, piece >= 0),
-        eq(total(j, 1, m + 1, piece), 0),
-        forall(j, 1, m + 1, eq(piece, 0)),
+    squares = [total(j, 1, m + 1, h[j] * gamma[end] ** 2) for end in (j, j + 1)]
+    flat, zero = (
+        all_of(*(eq(sum_, 0) for sum_ in squares)),
+        forall(j, 1, m + 1, eq(_cubic()(x, j), 0)),
     )
-    return forall(j, 1, m + 1, eq(_cubic()(x, j), 0))
+    sheet.lemma("It is enough that two sums of squares vanish.", implies(flat, zero))
+    penalty = _penalty(sheet)
+    sheet.lemma("The penalty bounds them.", 6 * penalty >= squares[0] + squares[1])
+    sheet.lemma("Without kinks, each knot's term is zero.", implies(smooth, eq(penalty, 0)))
+    sheet.lemma("So:", implies(smooth, flat))
+    return implies(smooth, zero)
 
 
 @page.claim("penalty.banded", "A476", "The penalty from two tridiagonal matrices")
 def banded(sheet: Sheet) -> Term:
-    squared, _ = _natural_spline(sheet)
+    kink = _kink(sheet)
     values = named(r"\mathbf f", column(i, m + 2, f[i]))
     inner = named(r"\boldsymbol\gamma", column(i, m, gamma[i + 1]))
     sheet.let("The values at all the knots, and the curvatures at the inner ones.", values, inner)
     sheet.let("The two matrices.", Q, R)
-    sheet.lemma(
-        "Each row involves three neighbours.",
-        forall(j, 1, m, eq((Q.T * values)[j], _bend)),
-        forall(j, 1, m, eq((R * inner)[j], _mix)),
-    )
-    penalty = total(j, 1, m + 1, integral(x, 0, h[j], squared))
-    sheet.lemma("So the penalty is a quadratic form in γ.", eq(penalty, inner.T * R * inner))
-    sheet.lemma("The slopes agree at the inner knots.", eq(Q.T * values, R * inner))
-    return eq(penalty, values.T * Q * R.inv * Q.T * values)
+    kinks = forall(j, 1, m, eq(kink, (Q.T * values - R * inner)[j]))
+    sheet.lemma("So Qᵀf = Rγ says exactly that there are no kinks.", kinks)
+    penalty = _penalty(sheet)
+    sheet.lemma("It is a quadratic form in γ.", eq(penalty, inner.T * R * inner))
+    natural = eq(Q.T * values, R * inner)
+    return kinks & implies(natural, eq(penalty, values.T * Q * R.inv * Q.T * values))

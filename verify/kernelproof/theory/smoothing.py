@@ -124,6 +124,7 @@ def normal_equations(sheet: Sheet) -> Term:
     sheet.let("It solves for a vanishing gradient.", best)
     sheet.lemma("The inverse exists.", pd(normal))
     away = theta - best
+    sheet.lemma("So it is a norm.", implies(ne(theta, best), away.T * normal * away > 0))
     sheet.lemma("Complete the square.", eq(rss(theta), rss(best) + away.T * normal * away))
     return all_of(
         eq(best, normal.inv * N.T * y),

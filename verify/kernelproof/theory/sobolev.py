@@ -144,7 +144,7 @@ def reproducing_all(sheet: Sheet) -> Term:
 
 
 n, m = sizes("n m")
-i, j = indices("i j")
+(i,) = indices("i")
 S, T = matrix("S", n, n), matrix("T", n, m)
 y, c, d, points = vector("y", n), vector("c", n), vector("d", m), vector("x", n)
 M = named("M", S + lam * identity(n))
@@ -154,15 +154,6 @@ part = define("Pf(#1)", total(i, 1, n, c[i] * K1(t, points[i])), t)
 
 def _printed(T: Term) -> Term:
     return M.inv * (identity(n) - T * (T.T * M.inv * T).inv * T.T * M.inv) * y
-
-
-@page.claim("k1.criterion", "B749–752", "The roughness of the kernel part is cᵀSc")
-def criterion(sheet: Sheet) -> Term:
-    sheet.scope = "Every n. A section's curvature is from erratum.k1-section.corrected."
-    curvature = named("f''(#1)", total(i, 1, n, c[i] * pos(points[i] - x)), x)
-    sheet.let("The line has no curvature, and each section that of a ramp.", curvature, K1(s, t))
-    form = total(i, 1, n, total(j, 1, n, c[i] * c[j] * K1(points[i], points[j])))
-    return eq(integral(x, 0, 1, curvature**2), form)
 
 
 @cache

@@ -1,8 +1,11 @@
 """The smoother's eigenvalues, and its degrees of freedom."""
 
 from kernelproof.core.build import (
+    all_of,
+    define,
     diag,
     eq,
+    family,
     forall,
     identity,
     implies,
@@ -39,13 +42,12 @@ def _decompose(sheet: Sheet, basis: Term) -> None:
     sheet.let("The penalty has eigenvalues d, and the columns of P as eigenvectors.", K, D, S)
 
 
-def _diagonalise(sheet: Sheet, at: Term = lam) -> None:
+def _diagonalise(sheet: Sheet, *consequences: Term, at: Term = lam) -> None:
     inverse = eq((one + lam * D) * factors, one)
+    diagonal = all_of(eq(S, P * factors * P.inv), *consequences)
     sheet.let("The shrinkage factors.", substitute(factors, {lam: at}))
-    sheet.lemma(
-        "Invert the diagonal entry by entry.",
-        *(substitute(fact, {lam: at}) for fact in (inverse, eq(S, P * factors * P.inv))),
-    )
+    sheet.lemma("They invert the diagonal, entry by entry.", substitute(inverse, {lam: at}))
+    sheet.lemma("So:", substitute(diagonal, {lam: at}))
 
 
 @page.claim("eigen.chain", "A502", "The smoother diagonalises with the penalty, step by step")
@@ -66,17 +68,17 @@ def eigen_sum_as_printed(sheet: Sheet) -> Term:
     return eq(P * (one + lam * D).inv * P.inv, total(i, 1, n, shrink * (p * p.T)))
 
 
-def _projections(sheet: Sheet) -> Term:
+def _projections(sheet: Sheet, vector: Term | None = None) -> Term:
+    """The smoother as a sum over eigenvectors, applied to `vector` if there is one."""
     _decompose(sheet, eq(P.T * P, one))
-    _diagonalise(sheet)
-    projections = total(k, 1, n, shrink * (p * p.T))
     sheet.let("The k-th eigenvector.", p)
-    sheet.lemma(
-        "An orthogonal P is inverted by transposing.",
-        eq(S, P * factors * P.T),
-        eq(P * factors * P.T, projections),
-    )
-    return projections
+    whole, each = P * factors * P.T, shrink * (p * p.T)
+    if vector is not None:
+        whole, each = whole * vector, shrink * (p.T * vector) * p
+    sheet.lemma("Multiply out, column by column.", eq(whole, total(k, 1, n, each)))
+    _diagonalise(sheet)
+    sheet.lemma("An orthogonal P is inverted by transposing.", eq(S, P * factors * P.T))
+    return total(k, 1, n, each)
 
 
 @page.claim("erratum.eigen-sum.corrected", "A502", "Sum over k, with orthonormal eigenvectors")
@@ -86,10 +88,7 @@ def eigen_sum(sheet: Sheet) -> Term:
 
 @page.claim("eigen.shrinkage", "A545", "The spline shrinks each component of y by its own factor")
 def shrinkage(sheet: Sheet) -> Term:
-    _projections(sheet)
-    shrunk = total(k, 1, n, shrink * (p.T * y) * p)
-    sheet.lemma("Apply this to y.", eq(P * factors * P.T * y, shrunk))
-    return eq(S * y, shrunk)
+    return eq(S * y, _projections(sheet, y))
 
 
 @page.claim("eigen.shared-vectors", "A506, A542", "The eigenvectors do not depend on λ")
@@ -102,28 +101,23 @@ def shared_vectors(sheet: Sheet) -> Term:
 
 @page.claim("eigen.unit-pair", "A547", "Linear functions pass through the smoother unchanged")
 def unit_pair(sheet: Sheet) -> Term:
-    sheet.scope = (
-        "Any number m + 2 of symbolic knots, from three, with the penalty of penalty.banded."
-    )
-    m, h, Q = natural.m, natural.h, natural.Q
-    (a, b), x = reals("a b"), vector("x", m + 2)
-    sheet.assume(lam > 0, natural.gaps_are_positive, forall(k, 1, m + 1, eq(x[k + 1], x[k] + h[k])))
-    line = named(r"\ell", column(i, m + 2, a + b * x[i]))
-    sheet.let("A line's values at the knots, and the penalty.", line, natural.roughness, Q)
+    sheet.scope = "Any number m + 2 of symbolic knots, with the penalty of penalty.banded."
+    m, (a, b), x = natural.m, reals("a b"), family("x")
+    Q, R = natural.bands(define("h_{#1}", x[k + 1] - x[k], k))
+    sheet.assume(lam > 0, forall(k, 1, m + 1, x[k] < x[k + 1]))
+    line, penalty = named(r"\ell", column(i, m + 2, a + b * x[i])), named("K", Q * R.inv * Q.T)
+    sheet.let("A line's values at the knots, and the penalty.", line, penalty)
     sheet.lemma("A line has no second differences.", eq(Q.T * line, 0))
-    return eq((identity(m + 2) + lam * natural.roughness).inv * line, line)
+    return eq((identity(m + 2) + lam * penalty).inv * line, line)
 
 
-def _trace(sheet: Sheet, at: Term = lam) -> None:
-    _diagonalise(sheet, at)
-    facts = eq(trace(S), trace(factors)), eq(trace(factors), df)
-    sheet.lemma("The trace ignores a change of basis.", *(substitute(f, {lam: at}) for f in facts))
+_trace_ignores_the_basis = eq(trace(P * factors * P.inv), df)
 
 
 @page.claim("df.trace", "A550", "The degrees of freedom add up the shrinkage factors")
 def df_trace(sheet: Sheet) -> Term:
     _decompose(sheet, invertible(P))
-    _trace(sheet)
+    _diagonalise(sheet, _trace_ignores_the_basis)
     return eq(trace(S), df)
 
 
@@ -133,17 +127,12 @@ def df_monotone(sheet: Sheet) -> Term:
     _decompose(sheet, invertible(P))
     sheet.scope = "Every n. The fall is strict unless the largest eigenvalue, dₙ, is zero too."
     sheet.assume(lam < mu)
-    _trace(sheet)
-    _trace(sheet, mu)
-    drop = shrink - substitute(shrink, {lam: mu})
-    factored = derive.value(drop, "factor")
+    drop = derive.value(shrink - substitute(shrink, {lam: mu}), "factor")
+    drops, last = total(k, 1, n, drop), substitute(drop, {k: n})
+    sheet.say("SymPy factors what each shrinkage factor loses.", drop)
+    sheet.lemma("No loss is negative.", drops >= 0, drops >= last)
+    for at in lam, mu:
+        _diagonalise(sheet, _trace_ignores_the_basis, at=at)
     before, after = trace(S), trace(substitute(S, {lam: mu}))
-    sheet.lemma(
-        "SymPy factors the loss in each term.", eq(before - after, total(k, 1, n, factored))
-    )
-    sheet.lemma(
-        "None is negative.",
-        forall(k, 1, n, factored >= 0),
-        total(k, 1, n, factored) >= substitute(factored, {k: n}),
-    )
+    sheet.lemma("The losses add up to the fall.", eq(before - after, drops))
     return (after <= before) & implies(d[n] > 0, after < before)

@@ -57,17 +57,16 @@ def coefficients() -> Term:
 
 @page.claim("svr.kkt", "B475", "Support vectors lie on or outside the tube")
 def tube(sheet: Sheet) -> Term:
-    sheet.scope = "Every n and a generic index i, for invertible K."
-    sheet.let(
-        "The residual, and the Lagrangian without the terms in the slacks.", residual, lagrangian
-    )
+    sheet.scope = "Every n, invertible K, and a generic index i, whose residual is r."
+    sheet.let("The Lagrangian, without the terms in the slacks.", lagrangian)
     stationary = eq(derivative(lagrangian, alpha), 0)
     sheet.assume(lam > 0, epsilon >= 0, symmetric(K), invertible(K), stationary, between(1, i, n))
-    for price, slack, side in (up, above, residual), (down, below, -residual):
+    for price, slack, side in (up, above, r), (down, below, -r):
         sheet.assume(slack[i] >= 0, eq(smaller(price[i], slack[i] + epsilon - side), 0))
     sheet.let("SymPy solves for a vanishing gradient.", coefficients())
     sheet.lemma("So:", eq(alpha, coefficients()), eq(alpha[i], (up[i] - down[i]) / (2 * lam)))
-    return implies(ne(alpha[i], 0), abs(residual) >= epsilon)
+    sheet.say("Inside the tube both constraints are slack, so both multipliers are zero.")
+    return implies(ne(alpha[i], 0), abs(r) >= epsilon)
 
 
 @cache
@@ -76,10 +75,10 @@ def dual() -> Term:
     return named("D", derive.matrix_value(stationary, K))
 
 
-_own_slackness = loss(residual) - up[i] * (residual - epsilon) + down[i] * (residual + epsilon)
+_own_slackness = loss(r) - up[i] * (r - epsilon) + down[i] * (r + epsilon)
 _away = alpha - (up - down) / (2 * lam)
 _square = lam * (_away.T * K * _away)
-gap = total(i, 1, n, _own_slackness) + _square
+gap = total(i, 1, n, substitute(_own_slackness, {r: residual})) + _square
 
 
 @page.claim("svr.dual", "B464, B475", "The regression dual, and its gap")
@@ -90,6 +89,7 @@ def svr_dual(sheet: Sheet) -> Term:
     sheet.let("The primal objective and the Lagrangian.", loss(r), residual, primal, lagrangian)
     sheet.let("SymPy puts the stationary point into the Lagrangian.", coefficients(), dual())
     sheet.lemma("That is its minimum.", eq(lagrangian, dual() + _square))
+    sheet.say("Each term of the gap is nonnegative, whatever the residual r.")
     net = up - down
     printed = net.T * y - epsilon * (one.T * (up + down)) - net.T * K * net / (4 * lam)
     return all_of(
