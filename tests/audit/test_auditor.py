@@ -67,6 +67,7 @@ def test_solvers_side_by_side_give_the_same_report_on_every_run():
     assert [(line.label, line.x) for line in panel.series] == [
         ("fit", (100, 1000)),
         ("fit #2", (100, 1000)),
+        ("required", (100, 1000)),
     ]
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn import kernel_ridge, svm
-from sklearn.datasets import load_iris
+from sklearn.datasets import load_breast_cancer, load_iris
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -50,6 +50,11 @@ def test_several_classes_behind_a_pipeline_and_a_search(model):
     assert certify(search, X, y)
     search.best_estimator_[-1].intercept_[2] += 0.1
     assert not certify(search, X, y)
+
+
+def test_unscaled_features_are_within_reach():
+    X, y = load_breast_cancer(return_X_y=True)
+    assert certify(kernel_ridge.KernelRidge(alpha=10).fit(X, y), X, y).digits > 5
 
 
 def test_the_gap_alone_vouches_for_a_large_svm(monkeypatch):

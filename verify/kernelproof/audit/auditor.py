@@ -260,12 +260,20 @@ def _without_repeated_skips(results: Iterable[Result]) -> tuple[Result, ...]:
 
 
 def _with_hints(report: Report, solvers: list[Solver]) -> Report:
-    """What a user's solver could offer besides f is a remark, not a result."""
+    """What a user could do next is a remark, not a result."""
     results = tuple(result for result in report.results if result.reason != duality.NOT_OFFERED)
     hints = [duality.NOT_OFFERED] * (len(results) < len(report.results))
     silent = {solver.name for solver in solvers if not (solver.kinds or solver.gcv)}
     if any(r.solver in silent and r.id.endswith("smoothing-spline/generated") for r in results):
         hints.append("If the spline can choose λ by GCV, pass --gcv to have that judged too.")
+    for name in [solver.name for solver in solvers if not solver.kinds]:
+        failed = {result.group for result in report.failures() if result.solver == name}
+        passed = {r.group for r in results if r.solver == name and r.status is Status.PASSED}
+        if failed and failed <= checks.STRESSES and passed - checks.STRESSES:
+            hints.append(
+                f"{name} fails only on hard or large inputs, where rounding is the usual cause. "
+                "Accept that with --known CHECK=REASON or with a baseline."
+            )
     return structs.replace(report, results=results, remarks=(*report.remarks, *hints))
 
 

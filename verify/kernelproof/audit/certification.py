@@ -68,17 +68,18 @@ def certify(
             model = model.best_estimator_
         else:
             model, X = model[-1], model[:-1].transform(X) if len(model) > 1 else X
-    found = [_certificate(machine, digits) for machine in _machines(model, X, y, sample_weight)]
+    small = np.size(y) <= _SVM_ORACLE_ROWS
+    found = [_certificate(each, digits, small) for each in _machines(model, X, y, sample_weight)]
     return min(found, key=lambda certificate: (certificate.passed, certificate.digits))
 
 
-def _certificate(machine: _Machine, digits: float | None) -> Certificate:
+def _certificate(machine: _Machine, digits: float | None, small: bool) -> Certificate:
     problem = machine.problem
     required = digits or judges.DEFAULT_DIGITS[problem.kind]
     points = Case("", "", problem).points
     values = np.ravel(machine.f(points))
     verdicts, error, residuals = [], None, None
-    if not problem.is_svm or problem.n <= _SVM_ORACLE_ROWS:
+    if small or not problem.is_svm:
         try:
             verdicts.append(judges.compare(problem, points, values, required))
             error = judges.error_of(problem, judges.optimum_of(problem), points, values)

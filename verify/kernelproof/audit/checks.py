@@ -36,6 +36,7 @@ _GROUPS = {
     "dual": "KKT conditions and duality gap",
     "case": "Case files",
 }
+STRESSES = {_GROUPS["hard"], _GROUPS["size"]}
 _DUAL_INPUTS = {
     "rbf",
     "linear",
@@ -105,7 +106,7 @@ def _standard(kind: str, max_size: int, examples: int, gcv: bool) -> Iterator[Ch
         if n <= max_size:
             yield replace(_check("size", inputs.sized(kind, n)), rung=("n", n))
     if gcv and kind == "smoothing-spline":
-        yield from (_gcv("gcv", case) for case in inputs.gcv())
+        yield from (_gcv("gcv", case) for case in inputs.gcv(max_size))
     if kind in _DUAL_RESTS_ON:
         chosen = [case for case in ordinary + peculiar + hard_cases if case.name in _DUAL_INPUTS]
         yield from (_dual("dual", case) for case in chosen)

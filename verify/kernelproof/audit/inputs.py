@@ -155,7 +155,7 @@ def families(kind: str) -> Iterator[Family]:
         return base.replace(weights=weights(base.n, np.log10(ratio)) / ratio**0.25)
 
     yield Family("offset", "Offset of x", (1e3, 1e6, 1e9), lambda c: _offset(base, c))
-    yield Family("x-scale", "Unit of x", (1e-6, 1e6), lambda c: stretched(base, c))
+    yield Family("x-scale", "Unit of x", (1e-6, 1e-3, 1e6), lambda c: stretched(base, c))
     yield Family("weight-range", "Ratio of weights", (1e4, 1e8), uneven)
     if not base.classifies:
         yield Family(
@@ -223,7 +223,7 @@ def sized(kind: str, n: int) -> Case:
     return Case(str(n), f"{n:,} rows", problem, ordinary=n <= 300)
 
 
-def gcv() -> Iterator[Case]:
+def gcv(max_size: int) -> Iterator[Case]:
     """Curves on which a search for λ can go wrong. The first is ordinary."""
 
     def waves(x: Floats, signal: Floats, noise: Floats | float, seed: int) -> Problem:
@@ -244,3 +244,5 @@ def gcv() -> Iterator[Case]:
     for name, ripple in (("rough", 0.2), ("smooth", 0.15)):
         two = waves(s, np.sin(0.8 * s) + ripple * np.sin(6 * s), 0.3, 0)
         yield Case(f"two-minima.{name}", f"Two local minima, of which the {name} is lower", two)
+    if (n := max_size // 25) >= 100:  # the oracle tries about a hundred values of λ
+        yield Case(f"size.{n}", f"{n:,} random x", sized(plain.kind, n).problem.replace(lam=None))

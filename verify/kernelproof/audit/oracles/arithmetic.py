@@ -84,8 +84,11 @@ def with_enough_precision(problem: Problem, attempt: Callable[[Extended], Solved
     strength = problem.C if problem.lam is None else 1 / problem.lam
     condition = 1 + largest_kernel_value(problem) * strength * float(problem.weights.sum())
     goal = 1e-14 if problem.n <= MULTIPLE_ROWS // 4 else 1e-10
+    noise = condition * float(np.finfo(np.longdouble).eps)
+    if problem.n > MULTIPLE_ROWS:  # with nothing to fall back on, eight digits are worth having
+        goal = min(max(goal, noise), 1e-8)
     candidates: list[Extended] = []
-    if condition * np.finfo(np.longdouble).eps < 10 * goal:
+    if noise < 10 * goal:
         candidates.append(Extended(goal))
     if problem.n <= MULTIPLE_ROWS and math.isfinite(condition):
         spread = math.log2(problem.weights.max()) - math.log2(problem.weights.min())

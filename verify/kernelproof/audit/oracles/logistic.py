@@ -47,7 +47,7 @@ def _iterate(problem: Problem, smooth: Callable[[Problem], tuple[Floats, Optimum
         )
         fitted, optimum = smooth(working)
         step = fitted - f
-        if np.abs(step).max() <= 1e-9:  # convergence is quadratic: `fitted` is off by its square
+        if np.abs(step).max() <= 1e-8:  # convergence is quadratic: `fitted` is off by its square
             return optimum
         # Curvature grows at most like exp(|step|), and only where f moves towards zero. Against
         # that bound, this length minimises the criterion's majorant, so every step descends.
