@@ -127,6 +127,13 @@ def test_latex(read, tmp_path):
     assert str(alone.statements[0].tree) == "chain(a, =, row(b, c))"
 
 
+@pytest.mark.parametrize("name", ["a.md", "a.tex"])
+def test_a_side_may_run_on_into_the_next_display(read, name):
+    notes = read(name, "$$a = b$$\n$$+ c$$\n$$-d = e$$")
+    trees = [str(one.tree) for _, formula in formulas(notes) for one in formula.statements]
+    assert trees == ["chain(a, =, add(b, c))", "chain(neg(d), =, e)"]
+
+
 def test_definitions_from_outside(tmp_path):
     (tmp_path / "a.md").write_text(r"$\m$")
     ((_, formula),) = formulas(read_notes(tmp_path, r"\def\m{x}")[0])

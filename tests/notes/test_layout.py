@@ -53,6 +53,12 @@ def outline(statement, latex):
         (r"a = P(X = 1 + b = c", ["a = ? = ? = ?"]),
         (r"a = b \\ c", ["a = ?"]),
         (r"a = b \qquad c", ["a = ?"]),
+        (r"a = 2 & \log b", [r"a = 2 & \log b"]),
+        (r"a = 2 \text{body mass}", [r"a = 2 \text{body mass}"]),
+        (r"a = 2 \text{ times the } b", [r"a = 2 \text{ times the } b"]),
+        (r"a &= b \quad \text{by parts} \\ &+ c", ["a = ?"]),
+        (r"a = b & V \text{ is orthogonal}", ["a = b"]),
+        (r"a = b \implies \\ c = d", ["a = b", "implies c = d"]),
     ],
 )
 def test_statements(latex, expected):

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 
+from kernelproof.notes import vocabulary
 from kernelproof.notes.brackets import LAYOUT
 from kernelproof.notes.document import Formula
 from kernelproof.notes.layout import statements
 from kernelproof.notes.letters import Lexeme
 from kernelproof.notes.lexemes import lex
 from kernelproof.notes.macros import Macros
-from kernelproof.notes.tokens import Stream, Token, tokenize, without_unicode
+from kernelproof.notes.tokens import PARAGRAPH, Stream, Token, tokenize, without_unicode
 from kernelproof.results import Span
 
 MAX_TOKENS = 20_000
@@ -33,6 +34,14 @@ def formula(tokens: Iterable[Token], span: Span, display: bool, label: str = "")
         lexemes.insert(0, Lexeme("LABEL", label, span.start, span.start))
     closing = last.text if last and last.type in ("STOP", "COMMA", "SEMI") else ""
     return Formula(statements(lexemes), span, display, _typeset(written), closing)
+
+
+def runs_on(before: list[Token], after: list[Token]) -> bool:
+    """Whether one side is broken between two displays, which must then be read as rows of one."""
+    blank = {"&", PARAGRAPH, *vocabulary.SPACES, *vocabulary.ROW_BREAKS}
+    last = next((token.text for token in reversed(before) if token.text not in blank), "")
+    first = next((token.text for token in after if token.text not in blank), "")
+    return not {last, first}.isdisjoint(("+", "-", r"\times", r"\cdot"))
 
 
 def _typeset(tokens: list[Token]) -> str:

@@ -10,7 +10,7 @@ from typing import Literal
 
 from kernelproof.notes import vocabulary
 from kernelproof.notes.document import Formula, Paragraph, Prose, Source
-from kernelproof.notes.formulas import formula
+from kernelproof.notes.formulas import MAX_TOKENS, formula, runs_on
 from kernelproof.notes.macros import Macros
 from kernelproof.notes.tokens import PARAGRAPH, Stream, Token, tokenize
 from kernelproof.results import Span
@@ -52,6 +52,7 @@ class _Reader:
         self.found: list[Paragraph] = []
         self.pieces: list[Prose | Formula] = []
         self.words: list[Token] = []
+        self.display: list[Token] = []  # the last formula, if it was one
         self.kind: Literal["text", "item", "heading", "context"] = "text"
         self.level = 0
 
@@ -154,12 +155,23 @@ class _Reader:
             if token.text == _CONTEXT:
                 self.comment(token)
         tokens = [token for token in tokens if token.text != _CONTEXT]
+        touching = display and self.pieces and not any(word.text.strip() for word in self.words)
+        if (
+            touching
+            and self.display
+            and len(self.display) < MAX_TOKENS // 10
+            and runs_on(self.display, tokens)
+        ):
+            tokens = [*self.display, Token(r"\\", opener.start, opener.end), *tokens]
+            self.pieces.pop()
+            self.words.clear()
         if tokens:
             span = Span(min(t.start for t in tokens), max(t.end for t in tokens))
             self.words.append(Token("", opener.start, opener.start, opener.space))
             self.prose()
             read = formula(tokens, span, display)
             self.pieces += [read] if read.statements else []
+            self.display = tokens if display and read.statements else []
 
     def prose(self) -> None:
         if text := "".join(token.space + token.text for token in self.words):

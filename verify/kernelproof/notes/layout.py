@@ -20,6 +20,7 @@ _LOOKAHEAD = 500
 _INFIX = {"ADD", "MUL", "SIGN"}
 _PUNCTUATION = {"COMMA", "SEMI", "STOP"}
 _WORDS = {"WORDS", "LINK"}
+_CONNECTIVES = {"and", "or", "implies", "iff", "where", "with", "subject to"}
 _COMPARISONS = {"=", ":=", "<", "<=", ">", ">=", "!="}
 _BOUNDS = _COMPARISONS - {"=", ":="} | {"in", "notin"}
 _PLAIN = {"SYMBOL", "NUMBER", "SIGN", "COMMA", "DOTS", "SUB", "ACCENT", "PRIME", "ADD"}
@@ -46,6 +47,8 @@ def statements(lexemes: list[Lexeme]) -> tuple[Statement, ...]:
             lead = clauses[0].lead
             continue
         clauses[0].lead, lead = clauses[0].lead or lead, ""
+        if clauses[-1].remark in _CONNECTIVES:
+            lead, clauses[-1].remark = clauses[-1].remark, ""
         mains: list[_Clause] = []
         if chain and clauses[0].lexemes[0].type == "SIGN":
             mains.append(_continue(chain, clauses.pop(0)))
@@ -149,7 +152,12 @@ def _clauses(line: list[Lexeme], labels: list[str]) -> list[_Clause]:
         after = next((part for part in _ahead(rest) if part.type not in LAYOUT), None)
         if lexeme.type in ("GAP", "AMP"):
             if current and not hungry and after and (cut or after.type not in _INFIX):
-                cut = cut if cut and cut.type in _PUNCTUATION else lexeme
+                column = cut and cut.type == lexeme.type == "AMP"  # `&&` opens a new one
+                cut = (
+                    replace(lexeme, type="STOP")
+                    if column or (cut and cut.type == "STOP")
+                    else lexeme
+                )
         elif lexeme.type == "COMMA" and rest and after is rest[-1] and after.type not in _WORDS:
             if current and not cut:
                 current.append(lexeme)
@@ -168,11 +176,21 @@ def _clauses(line: list[Lexeme], labels: list[str]) -> list[_Clause]:
             else:
                 cut = replace(lexeme, type="STOP")
                 rest += [cut, *content[::-1]]
-        elif _is_link(lexeme, hungry, after, bool(cut)):
+        elif _is_link(lexeme, hungry, after, bool(cut), not current):
+            if lexeme.type == "LINK" and words and current:
+                clauses[-1].remark, words = " ".join(words), []
             words.append(phrase(lexeme.text))
             cut = replace(lexeme, type="STOP")
         else:
-            if cut and current and cut.type == "GAP" and not _sign_ahead(lexeme, rest):
+            if words and current and lexeme.type in ("ADD", "MUL") and not _own_clause(rest):
+                current.append(_unclear(lexeme))
+                words = []
+            elif (
+                cut
+                and current
+                and cut.type in LAYOUT
+                and not _own_clause([*rest[-_LOOKAHEAD:], lexeme])
+            ):
                 if cut.text == "wide" and _has_sign(current):
                     current.append(_unclear(lexeme))
             elif cut and current and not (lexeme.type == "SIGN" and not words):
@@ -182,7 +200,7 @@ def _clauses(line: list[Lexeme], labels: list[str]) -> list[_Clause]:
             clauses[-1].lexemes.append(lexeme)
             words, cut = [], None
     if clauses[-1].lexemes:
-        clauses[-1].remark = " ".join(words)
+        clauses[-1].remark = " ".join(words) or clauses[-1].remark
     else:
         clauses[-1].lead = " ".join(words)
     return [part for clause in clauses for part in _at_commas(clause)]
@@ -208,11 +226,13 @@ def _ahead(rest: list[Lexeme]) -> Iterator[Lexeme]:
     return itertools.islice(reversed(rest), _LOOKAHEAD)
 
 
-def _sign_ahead(first: Lexeme, rest: list[Lexeme]) -> bool:
-    """Whether a relation follows, before the next words or wide gap."""
-    ahead = itertools.chain([first], _ahead(rest))
-    ends = (part for part in ahead if part.type in ("SIGN", *_WORDS) or part.text == "wide")
-    return next(ends, first).type == "SIGN"
+def _own_clause(rest: list[Lexeme]) -> bool:
+    """Whether a sign or a description comes before the next wide gap, showing a new clause."""
+    ends = (part for part in _ahead(rest) if part.type in ("SIGN", *_WORDS) or part.text == "wide")
+    mark = next(ends, None)
+    if mark and mark.type == "WORDS":
+        return phrase(mark.text).split(" ")[0] not in vocabulary.CONDITION_WORDS
+    return mark is not None and mark.type == "SIGN"
 
 
 def _ends_clause(clauses: list[_Clause], after: Lexeme | None) -> bool:
@@ -232,16 +252,22 @@ def _is_aside(group: Lexeme, apart: bool, last: bool) -> bool:
     return last and first.type in _WORDS and first.text.split(" ")[0] in ("by", "since", "because")
 
 
-def _is_link(lexeme: Lexeme, hungry: bool, after: Lexeme | None, apart: bool) -> bool:
+def _is_link(lexeme: Lexeme, hungry: bool, after: Lexeme | None, apart: bool, first: bool) -> bool:
     """Words separate clauses, unless they stand for a value."""
     if lexeme.type == "SYMBOL":  # a lone word, set apart
         ends = not after or after.type in _PUNCTUATION | _WORDS
         return apart and ends and lexeme.style == "roman" and len(lexeme.text) > 1
     if lexeme.type != "WORDS":
         return lexeme.type == "LINK"
-    if phrase(lexeme.text).split(" ")[0] in vocabulary.LINKING_WORDS | {"subject"}:
+    opens = first and after is not None and after.type not in _INFIX | SCRIPTS
+    if phrase(lexeme.text).split(" ")[0] in vocabulary.LINKING_WORDS | {
+        "subject",
+        "such",
+        "i.e",
+        "since",
+    }:
         return True
-    return not hungry and not (after and after.type in {"SIGN", "MUL", *SCRIPTS} and not apart)
+    return not hungry and (apart or opens or lexeme.text[0] in "([" or (first and not after))
 
 
 def _at_commas(clause: _Clause) -> list[_Clause]:

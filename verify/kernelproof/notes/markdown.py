@@ -10,7 +10,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Literal, NamedTuple
 
 from markdown_it import MarkdownIt
@@ -20,7 +20,7 @@ from mdit_py_plugins.front_matter import front_matter_plugin
 
 from kernelproof.notes import vocabulary
 from kernelproof.notes.document import Formula, Paragraph, Prose, Source
-from kernelproof.notes.formulas import formula
+from kernelproof.notes.formulas import formula, runs_on
 from kernelproof.notes.macros import DEFINERS, Macros
 from kernelproof.notes.tokens import tokenize
 from kernelproof.results import Span
@@ -79,7 +79,7 @@ class _Reader:
 
     def read(self) -> list[Paragraph]:
         fences, code = self.code()
-        found = sorted([*fences, *self.scan(code)])
+        found = self.joined(sorted([*fences, *self.scan(code)], key=lambda item: item.start))
         masked, at = [], 0
         for item in found:
             mask = _MARK.ljust(item.end - item.start, _FILL)
@@ -156,6 +156,26 @@ class _Reader:
             if item and bisect_right(fences, item.end - 1) == bisect_right(fences, item.start):
                 at = item.end
                 yield item
+
+    def joined(self, items: list[_Found]) -> list[_Found]:
+        """Make one display of those between which a side runs on."""
+        found, breaks = items[:1], []
+        for before, item in pairwise(items):
+            touching = before.kind == item.kind == "display"
+            touching = touching and not self.text[before.end : item.start].strip()
+            if touching and runs_on(
+                *(list(tokenize(self.text, *_pair(x.content))) for x in (before, item))
+            ):
+                content = Span(found[-1].content.start, item.content.end)
+                found[-1] = found[-1]._replace(end=item.end, content=content)
+                breaks.append((before.content.end, item.content.start))
+            else:
+                found.append(item)
+        text = list(self.text) if breaks else []
+        for start, end in breaks:
+            text[start:end] = "\\\\".ljust(end - start)
+        self.text = "".join(text) or self.text
+        return found
 
     def find(self, closer: str, start: int) -> int:
         at = -1 if closer in self.missing else self.text.find(closer, start)
