@@ -1,5 +1,6 @@
 import io
 import json
+import re
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -12,7 +13,7 @@ from markdown_it import MarkdownIt
 from kernelproof.errors import InputError
 from kernelproof.report import layout, notes, plot, render, save, terminal, text
 from kernelproof.report.mathml import typeset, wrapping
-from kernelproof.results import Document, Panel, Report, Result, Series, Span, Status
+from kernelproof.results import Document, Formula, Panel, Report, Result, Series, Span, Status
 
 COMMANDS = ["prove", "check", "audit"]
 MARKUP = (
@@ -43,8 +44,7 @@ def test_a_wrong_step_is_shown_like_a_compiler_error(sample):
         "  5 | $$(a+b)^2 = a^2 + b^2$$",
         "    |   ^^^^^^^^^^^^^^^^^^^",
         "  read as:    (a+b)² = a² + b²",
-        "  take:       a = 1",
-        "              b = 2",
+        "  take:       a = 1,  b = 2",
         "  then:       left = 9",
         "              right = 5",
         "  repair:     add 2ab (proved)",
@@ -75,6 +75,13 @@ def test_a_quotation_marks_exactly_its_span(source, data):
     assert " ".join(line.marked for line in lines).split() == source[start:end].split()
     for number, *parts in lines:
         assert "".join(parts).split() == source.split("\n")[number - 1].split()
+
+
+def test_a_long_step_is_folded_with_its_carets():
+    step = " + ".join(f"x_{k}" for k in range(40))
+    rows = text.underlined(text.quote(f"{'a' * 99}{step}{'b' * 99}", Span(99, 99 + len(step))))
+    assert max(len(source) for source, _ in rows) <= 78
+    assert " ".join(source[carets.index("^") : len(carets)] for source, carets in rows) == step
 
 
 def test_a_huge_line_is_quoted_briefly():
@@ -190,6 +197,16 @@ def test_long_formulas_break_only_outside_groups():
 
 def test_rows_of_an_alignment_are_typeset():
     assert "<mtable" in typeset(r"a &= b \\ &= c", True)
+
+
+def test_a_repeated_step_is_marked_each_time_and_listed_once():
+    source = "$a=b$\n\n\\(a=b\\)$c$\n\n$a=b$\n\n$a=b$"
+    spans = [Span(*found.span()) for found in re.finditer("a=b|c", source)]
+    step = Result("x", Status.REFUTED, file="n.md", span=spans[0], repeats=(5,))
+    blocks = list(notes.blocks(Document("n.md", source, tuple(map(Formula, spans))), [step]))
+    assert ["marked refuted" in block.html for block in blocks[:4]] == [True, False, True, False]
+    assert [listed for block in blocks for listed in block.steps] == [step]
+    assert not any({"$", "\\"} & set(block.html) for block in blocks)
 
 
 @pytest.mark.parametrize("file", ["notes.md", "notes.tex"])

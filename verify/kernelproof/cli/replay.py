@@ -15,9 +15,9 @@ def replay(path: Path, output: Output) -> None:
 
     The report is one that `prove` or `check` wrote with --json.
     """
-    from kernelproof.crosscheck import replay
+    from kernelproof.crosscheck.replay import replay as check_again
 
     output.protect([path])
     with progress("Replaying") as advance:
-        report = replay.replay(path, progress=advance)
+        report = check_again(path, progress=advance)
     output.finish(report)

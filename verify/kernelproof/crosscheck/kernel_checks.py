@@ -63,7 +63,7 @@ def dense(problem: Problem) -> float:
     model, slope = fit(problem), derivative(losses.deviance, losses.z)
     odds = model.decision_function(problem.x)
     pulls = -problem.y * [exact(slope, {losses.z: z}) for z in problem.y * odds]
-    rebuilt = gram(problem) @ pulls / problem.lam + model.intercept_
+    rebuilt = gram(problem) @ pulls / problem.parameters["lam"] + model.intercept_
     return max(distance(odds, rebuilt, 1), distance(pulls.sum(), 0, 1))
 
 
@@ -99,8 +99,9 @@ def primal_weights(problem: Problem) -> float:
 
 @crosscheck("kkt.stationarity", "svc", "With no intercept, SVC's fit is Kα̂ and closes the gap")
 def stationarity(problem: Problem) -> float:
-    settings = problem.parameters | {"C": 1.0, "lam": 1 / (2 * problem.C), "fit_intercept": False}
-    model = solvers.SVC(**settings).fit(problem.x, problem.y)
+    kernel = {name: value for name, value in problem.parameters.items() if name != "C"}
+    model = solvers.SVC(lam=1 / (2 * problem.C), fit_intercept=False, **kernel)
+    model.fit(problem.x, problem.y)
     values = solution(problem, model)
     derived = exact(kkt.K * kkt.coefficients(), values)
     error = distance(model.decision_function(problem.x), derived, 1)

@@ -20,7 +20,7 @@ from kernelproof.crosscheck.experiment import (
     generators,
     series,
 )
-from kernelproof.results import Figure, Panel
+from kernelproof.results import Figure, Panel, Series
 from kernelproof.theory.page import MACHINES
 
 # The general optimiser stops on the objective, which fixes a minimiser to half its digits.
@@ -119,6 +119,10 @@ def budget_equivalence() -> Finding:
     )
 
 
+def in_plane(label: str, points: Floats, style: str) -> Series:
+    return series(label, points[:, 0], points[:, 1], style)
+
+
 def margin_panel(x: Floats, y: Floats, fit: Any) -> Panel:
     """The boundary and the margins of a linear classifier in the plane, cut to the data's box."""
     normal = fit.coef_[0]
@@ -128,9 +132,9 @@ def margin_panel(x: Floats, y: Floats, fit: Any) -> Panel:
     for level, label, style in [(0, "boundary", "line"), (1, "", "dashed"), (-1, "", "dashed")]:
         line = (level - fit.intercept_[0]) * normal / (normal @ normal) + steps * along
         inside = line[((x.min(axis=0) <= line) & (line <= x.max(axis=0))).all(axis=1)]
-        lines.append(series(label, *np.r_[inside[:1], inside[-1:]].T, style))
-    points = (series(f"y = {label:+}", *x[y == label].T, "points") for label in (1, -1))
-    rings = series("support vectors", *x[fit.support_].T, "rings")
+        lines.append(in_plane(label, np.r_[inside[:1], inside[-1:]], style))
+    points = in_plane("y = +1", x[y > 0], "points"), in_plane("y = −1", x[y < 0], "points")
+    rings = in_plane("support vectors", x[fit.support_], "rings")
     title = f"budget {hinge(y, fit.decision_function(x)):.1f} (cost C = {fit.C:g})"
     return Panel((*points, *lines, rings), f"{title}: {len(fit.support_)} vectors", "x₁", "x₂")
 
@@ -168,7 +172,7 @@ def norm_ball() -> Finding:
         gram = np.exp(-((x[:, None] - x) ** 2).sum(axis=2))
         features = np.linalg.cholesky(gram)
         for lam in (0.2, 2.0):
-            settings = {"kernel": "rbf", "gamma": 1.0, "fit_intercept": False}
+            settings: dict[str, Any] = {"kernel": "rbf", "gamma": 1.0, "fit_intercept": False}
             f = solvers.SVC(lam=lam, **settings).fit(x, y).decision_function(x)
             radius = float(np.linalg.norm(np.linalg.solve(features, f)))
             ours = solvers.SVC(radius=radius, **settings).fit(x, y).decision_function(x)
@@ -188,7 +192,7 @@ def norm_ball() -> Finding:
     "B405–406",
 )
 def voting() -> Finding:
-    def machine(**more: str) -> Any:
+    def machine(**more: Any) -> Any:
         return solvers.SVC(kernel="rbf", gamma=0.5, **more)
 
     agreed = []

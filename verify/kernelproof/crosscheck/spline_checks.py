@@ -28,7 +28,7 @@ def points(problem: Problem) -> Floats:
     """Some of the data, some points between them, and one beyond each end."""
     x = problem.x
     inside = np.sort(np.r_[x, (x[1:] + x[:-1]) / 2])[:: 1 if problem.n < 10 else 3]
-    return np.r_[x[0] - np.ptp(x) / 8, inside, x[-1] + np.ptp(x) / 8]
+    return np.hstack([x[0] - np.ptp(x) / 8, inside, x[-1] + np.ptp(x) / 8])
 
 
 def design(knots: Floats, at: Floats) -> Rows:
@@ -135,7 +135,7 @@ def penalty_eigenvalues(problem: Problem, vectors: Floats) -> dict[Term, Any]:
     """As Rayleigh quotients, which are right to twice as many digits as the vectors."""
     form = spectrum.P.T * smoothing.K * spectrum.P
     quotients = np.diag(exact(form, on_basis(problem) | {spectrum.P: vectors}))
-    return {spectrum.d: quotients, spectrum.lam: problem.lam}
+    return {spectrum.d: quotients, smoothing.lam: problem.lam}
 
 
 @crosscheck(

@@ -34,11 +34,12 @@ class Slot:
     end: int
     formula: Formula | None = None
     steps: list[Result] = field(default_factory=list)
+    repeated: list[Result] = field(default_factory=list)  # steps reported where they first stand
 
     def html(self, text: str) -> Markup:
         classes = ["formula"]
-        if self.steps:
-            classes += ["marked", worst(self.steps).status]
+        if self.steps or self.repeated:
+            classes += ["marked", worst(self.steps + self.repeated).status]
         if self.formula:
             span = self.formula.span
             body = typeset(self.formula.latex or text[span.start : span.end], self.formula.display)
@@ -80,6 +81,20 @@ def slots(document: Document, steps: list[Result]) -> list[Slot]:
     return merged
 
 
+def mark_repeats(document: Document, found: list[Slot]) -> None:
+    """A formula that repeats an earlier one, on a line that its steps list, gets their marks."""
+    earlier: dict[str, list[Result]] = {}
+    text, line, position = document.text, 1, 0
+    for slot in found:
+        line += text.count("\n", position, slot.start)
+        position, source = slot.start, text[slot.start : slot.end]
+        rows = range(line, line + source.count("\n") + 1)
+        lines = set(document.numbers[rows.start - 1 : rows.stop - 1] or rows)
+        steps = earlier.setdefault("".join(source.split()), [])
+        slot.repeated = [step for step in steps if not lines.isdisjoint(step.repeats)]
+        steps += [step for step in slot.steps if step.repeats]
+
+
 def paragraphs(file: str, text: str) -> Iterator[str]:
     """The HTML of each outermost block of the text."""
     if PurePath(file).suffix.lower() not in MARKDOWN:
@@ -97,6 +112,7 @@ def paragraphs(file: str, text: str) -> Iterator[str]:
 
 def blocks(document: Document, steps: list[Result]) -> Iterator[Block]:
     found = slots(document, steps)
+    mark_repeats(document, found)
     parts, position = [], 0
     for number, slot in enumerate(found):
         parts += [visible(document.text[position : slot.start]), f"\x01{number}\x02"]

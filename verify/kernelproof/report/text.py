@@ -1,12 +1,13 @@
 """The wording that every format shares, and the quoting of a step from its document."""
 
 import re
+import textwrap
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from kernelproof.core.plain import plain
-from kernelproof.results import OPEN, WRONG, Report, Result, Span, Status
+from kernelproof.results import OPEN, WRONG, Report, Result, Span, Status, Value
 
 HEADINGS = {
     "prove": "Proof report",
@@ -35,6 +36,7 @@ TRUST = {
 CONTEXT = 60  # characters quoted on each side of a step
 LONGEST = 400  # characters quoted of one line of a step
 MOST_LINES = 8
+SCREEN, EDGE = 70, 10  # columns for a quoted line, and for its context once it is folded
 
 # Control characters but tab and newline, direction overrides, and what UTF-8 or XML cannot hold.
 HIDDEN = re.compile(
@@ -177,6 +179,17 @@ def quote_step(report: Report, result: Result) -> list[Quoted]:
     return []
 
 
+def folded(line: Quoted) -> list[Quoted]:
+    """A terminal would wrap a long line away from its carets, so it is broken here."""
+    if len(line.before + line.marked + line.after) <= SCREEN:
+        return [line]
+    *starts, end = textwrap.wrap(line.marked, SCREEN - 2 * EDGE) or [""]
+    rows = [Quoted(line.number, "", piece, "") for piece in starts]
+    rows.append(Quoted(line.number, "", end, line.after[:EDGE] + "…" * (len(line.after) > EDGE)))
+    rows[0] = rows[0]._replace(before="…" * (len(line.before) > EDGE) + line.before[-EDGE:])
+    return rows
+
+
 def underlined(lines: list[Quoted]) -> list[tuple[str, str]]:
     """Each quoted line behind its number, and the carets to print below it."""
     from rich.cells import cell_len
@@ -187,8 +200,21 @@ def underlined(lines: list[Quoted]) -> list[tuple[str, str]]:
             f"{number:>{width}} | {before}{marked}{after}",
             f"{'':>{width}} | {' ' * cell_len(before)}{'^' * cell_len(marked)}",
         )
-        for number, before, marked, after in lines
+        for line in lines
+        for number, before, marked, after in folded(line)
     ]
+
+
+def assignments(values: Iterable[Value]) -> list[str]:
+    """As many to a row as fit."""
+    rows: list[str] = []
+    for value in values:
+        text = f"{value.name} = {value.text}"
+        if rows and len(rows[-1] + text) < SCREEN - EDGE:
+            rows[-1] += f",  {text}"
+        else:
+            rows.append(text)
+    return rows
 
 
 def facts(result: Result) -> list[tuple[str, str]]:
@@ -200,7 +226,7 @@ def facts(result: Result) -> list[tuple[str, str]]:
         *(("assuming", readable(hypothesis)) for hypothesis in result.hypotheses),
         *(("defined if", readable(condition)) for condition in result.side_conditions),
         ("scope", result.scope),
-        *(("take", f"{v.name} = {v.text}") for v in (example.values if example else ())),
+        *(("take", row) for row in assignments(example.values if example else ())),
         *(("then", f"{v.name} = {v.text}") for v in (example.sides if example else ())),
     ]
     if repair := result.repair:
