@@ -1,9 +1,9 @@
 """A random term, printed by the core and read back as notes, keeps its value."""
 
 import pytest
+from benchmarks.random_terms import terms
 from hypothesis import given, settings
 
-from benchmarks.random_terms import terms
 from kernelproof.core import build
 from kernelproof.core.claims import Claim
 from kernelproof.core.latex import latex

@@ -298,7 +298,7 @@ def _integrals(terminals: list[Terminal]) -> list[Terminal]:
         elif name in ("SIGN", "COMMA"):
             waiting.clear()
         elif waiting and node.kind is Kind.SYMBOL and node.text == "d":
-            (_, variable), (after, _), *_ = (*terminals[at + 1 : at + 3], *[("", EMPTY)] * 2)
+            (_, variable), (after, _), *_ = terminals[at + 1 : at + 3] + [("", EMPTY)] * 2
             measure = variable.text in _MEASURES and after == "GROUP"
             if variable.kind in (Kind.SYMBOL, Kind.ACCENT) and not measure:
                 start = waiting.pop()

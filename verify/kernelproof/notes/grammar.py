@@ -25,7 +25,7 @@ def parse(terminals: Sequence[tuple[str, Node]]) -> Node:
             token = Token(name, "")
             token.value = node
             parser.feed_token(token)
-        tree: Node = parser.feed_eof()
+        tree: Node = parser.feed_token(Token("$END", ""))
     except UnexpectedToken as error:
         ended = error.token.type == "$END"
         why = "something is missing after this" if ended else "this cannot stand here"

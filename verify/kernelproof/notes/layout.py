@@ -6,50 +6,45 @@ something belongs to a side, the side is left unread: cut short, it could be ref
 """
 
 import itertools
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from kernelproof.notes import vocabulary
-from kernelproof.notes.brackets import LAYOUT, OPERANDS, SCRIPTS, nest
-from kernelproof.notes.expressions import expression, phrase, sign, split
+from kernelproof.notes.brackets import LAYOUT, nest
+from kernelproof.notes.clauses import (
+    COMPARISONS,
+    INFIX,
+    LOOKAHEAD,
+    PUNCTUATION,
+    WORDS,
+    Clause,
+    cut_line,
+    has_sign,
+    unclear,
+)
+from kernelproof.notes.expressions import expression, sign, split
 from kernelproof.notes.grammar import join
 from kernelproof.notes.letters import Lexeme
 from kernelproof.notes.syntax import EMPTY, Kind, Node, Statement
 
-_LOOKAHEAD = 500
-_INFIX = {"ADD", "MUL", "SIGN"}
-_PUNCTUATION = {"COMMA", "SEMI", "STOP"}
-_WORDS = {"WORDS", "LINK"}
 _CONNECTIVES = {"and", "or", "implies", "iff", "where", "with", "subject to"}
-_COMPARISONS = {"=", ":=", "<", "<=", ">", ">=", "!="}
-_BOUNDS = _COMPARISONS - {"=", ":="} | {"in", "notin"}
+_BOUNDS = COMPARISONS - {"=", ":="} | {"in", "notin"}
 _PLAIN = {"SYMBOL", "NUMBER", "SIGN", "COMMA", "DOTS", "SUB", "ACCENT", "PRIME", "ADD"}
 
 
-@dataclass(slots=True)
-class _Clause:
-    lead: str = ""
-    lexemes: list[Lexeme] = field(default_factory=list)
-    remark: str = ""
-    conditions: list["_Clause"] = field(default_factory=list)
-    labels: list[str] = field(default_factory=list)
-    row: int = 0
-
-
 def statements(lexemes: list[Lexeme]) -> tuple[Statement, ...]:
-    found: list[_Clause] = []
+    found: list[Clause] = []
     chain = None  # the statement that a row starting with a sign continues
     lead = ""  # words on a row of their own
     for row, line in _lines(nest(_unwrapped(lexemes))):
         labels = [part.text for part in line if part.type == "LABEL"]
-        clauses = _clauses([part for part in line if part.type != "LABEL"], labels)
+        clauses = cut_line([part for part in line if part.type != "LABEL"], labels)
         if not clauses[0].lexemes:
             lead = clauses[0].lead
             continue
         clauses[0].lead, lead = clauses[0].lead or lead, ""
         if clauses[-1].remark in _CONNECTIVES:
             lead, clauses[-1].remark = clauses[-1].remark, ""
-        mains: list[_Clause] = []
+        mains: list[Clause] = []
         if chain and clauses[0].lexemes[0].type == "SIGN":
             mains.append(_continue(chain, clauses.pop(0)))
         elif found and all(_qualifies(clause, None) for clause in clauses):
@@ -72,9 +67,9 @@ def _unwrapped(lexemes: list[Lexeme]) -> list[Lexeme]:
     found: list[Lexeme] = []
     for at, lexeme in enumerate(lexemes):
         around = found[-1:] + lexemes[at + 1 : at + 2]
-        alone = all(part.type in _WORDS | LAYOUT | _PUNCTUATION for part in around)
+        alone = all(part.type in WORDS | LAYOUT | PUNCTUATION for part in around)
         layout = lexeme.type == "CASES" or (lexeme.type == "MATRIX" and lexeme.text == "array")
-        if layout and alone and _has_sign(_first_cell(lexeme)):
+        if layout and alone and has_sign(_first_cell(lexeme)):
             found += lexeme.parts[0]
         else:
             found.append(lexeme)
@@ -84,18 +79,9 @@ def _unwrapped(lexemes: list[Lexeme]) -> list[Lexeme]:
 def _first_cell(table: Lexeme) -> list[Lexeme]:
     """With what follows its `&`, which in a table of equations is the sign."""
     row = list(itertools.dropwhile(lambda part: part.type in LAYOUT, table.parts[0]))
-    cells = split(row, lambda part: part.type in {"AMP", *_WORDS})
+    cells = split(row, lambda part: part.type in {"AMP", *WORDS})
     starts = [cell[0] for cell in cells[1:3] if cell]
     return row if table.type == "MATRIX" else cells[0] + starts
-
-
-def _has_sign(lexemes: list[Lexeme]) -> bool:
-    return any(part.type == "SIGN" for part in lexemes)
-
-
-def _unclear(lexeme: Lexeme) -> Lexeme:
-    why = "it is unclear whether this belongs to what stands before it"
-    return Lexeme("ERROR", why, lexeme.start, lexeme.end)
 
 
 def _lines(lexemes: list[Lexeme]) -> list[tuple[int, list[Lexeme]]]:
@@ -107,15 +93,15 @@ def _lines(lexemes: list[Lexeme]) -> list[tuple[int, list[Lexeme]]]:
             if part.type == "SIGN" and any(p.type == "AMP" for p in row[max(at - 1, 0) : at + 2]):
                 part.style = "aligned"
         seen = [part for part in row if part.type not in LAYOUT]
-        if all(part.type in _PUNCTUATION for part in seen):
+        if all(part.type in PUNCTUATION for part in seen):
             if lines:
                 lines[-1][1].extend(part for part in row if part.type == "LABEL")
             continue
         first, indented = seen[0], row[0].type in ("AMP", "GAP")
         run_on = [part for part in row if part.type == "LABEL"] + row[row.index(first) :]
-        if not last or first.type in _WORDS or last.type in _PUNCTUATION | _WORDS:
-            joined = bool(last) and first.type in ("ADD", "MUL") and not _has_sign(seen)
-        elif last.type in _INFIX and last.text != ":":
+        if not last or first.type in WORDS or last.type in PUNCTUATION | WORDS:
+            joined = bool(last) and first.type in ("ADD", "MUL") and not has_sign(seen)
+        elif last.type in INFIX and last.text != ":":
             joined = True
             if (first.type, first.text) == (last.type, last.text):  # repeated after the break
                 if first.type == "SIGN":
@@ -124,199 +110,19 @@ def _lines(lexemes: list[Lexeme]) -> list[tuple[int, list[Lexeme]]]:
                     run_on.remove(first)
         elif first.type == "SIGN":
             joined = not signed
-        elif _has_sign(_clauses(row, [])[0].lexemes):
+        elif has_sign(cut_line(row, [])[0].lexemes):
             runs_on = first.text != "-" or not any(p.style == "aligned" for p in seen)
-            joined = first.type in _INFIX and runs_on and (indented or first.text != "-")
+            joined = first.type in INFIX and runs_on and (indented or first.text != "-")
         else:
-            joined = first.type in _INFIX or signed
-            if first.type not in _INFIX and not indented:
-                run_on.insert(0, _unclear(first))
+            joined = first.type in INFIX or signed
+            if first.type not in INFIX and not indented:
+                run_on.insert(0, unclear(first))
         if joined:
             lines[-1][1].extend(run_on)
         else:
             lines.append((number, row))
-        last, signed = seen[-1], _has_sign(seen) or (joined and signed)
+        last, signed = seen[-1], has_sign(seen) or (joined and signed)
     return lines
-
-
-def _clauses(line: list[Lexeme], labels: list[str]) -> list[_Clause]:
-    """Cut a line at its words, gaps and punctuation. There is always a first clause."""
-    clauses = [_Clause()]
-    words: list[str] = []
-    cut = None
-    rest = _with_implications(line)[::-1]
-    while rest:
-        lexeme = rest.pop()
-        current = clauses[-1].lexemes
-        hungry = bool(current) and not cut and _wants_more(current)
-        after = next((part for part in _ahead(rest) if part.type not in LAYOUT), None)
-        if lexeme.type in ("GAP", "AMP"):
-            if current and not hungry and after and (cut or after.type not in _INFIX):
-                column = cut and cut.type == lexeme.type == "AMP"  # `&&` opens a new one
-                cut = (
-                    replace(lexeme, type="STOP")
-                    if column or (cut and cut.type == "STOP")
-                    else lexeme
-                )
-        elif lexeme.type == "COMMA" and rest and after is rest[-1] and after.type not in _WORDS:
-            if current and not cut:
-                current.append(lexeme)
-        elif lexeme.type == "STOP" and rest and after is rest[-1] and after.type in OPERANDS:
-            current.append(lexeme)
-        elif lexeme.type in _PUNCTUATION or (lexeme.text == ":" and _ends_clause(clauses, after)):
-            listing = after and "DOTS" in (after.type, current[-1].type if current else "")
-            if listing and lexeme.type == "COMMA":
-                current.append(lexeme)
-            else:
-                cut = replace(lexeme, type="STOP")
-        elif lexeme.type == "GROUP" and _is_aside(lexeme, bool(cut), after is None):
-            content = lexeme.parts[0]
-            if all(part.type == "NUMBER" or part.type == "STOP" for part in content):
-                labels.append("".join(part.text for part in content))
-            else:
-                cut = replace(lexeme, type="STOP")
-                rest += [cut, *content[::-1]]
-        elif _is_link(lexeme, hungry, after, bool(cut), not current):
-            if lexeme.type == "LINK" and words and current:
-                clauses[-1].remark, words = " ".join(words), []
-            words.append(phrase(lexeme.text))
-            cut = replace(lexeme, type="STOP")
-        else:
-            if words and current and lexeme.type in ("ADD", "MUL") and not _own_clause(rest):
-                current.append(_unclear(lexeme))
-                words = []
-            elif (
-                cut
-                and current
-                and cut.type in LAYOUT
-                and not _own_clause([*rest[-_LOOKAHEAD:], lexeme])
-            ):
-                if cut.text == "wide" and _has_sign(current):
-                    current.append(_unclear(lexeme))
-            elif cut and current and not (lexeme.type == "SIGN" and not words):
-                clauses.append(_Clause())
-            if words:
-                clauses[-1].lead = phrase(" ".join(words))
-            clauses[-1].lexemes.append(lexeme)
-            words, cut = [], None
-    if clauses[-1].lexemes:
-        clauses[-1].remark = " ".join(words) or clauses[-1].remark
-    else:
-        clauses[-1].lead = " ".join(words)
-    return [part for clause in clauses for part in _at_commas(clause)]
-
-
-def _with_implications(line: list[Lexeme]) -> list[Lexeme]:
-    r"""A plain arrow between two relations, or before one, is an implication."""
-    signs = [part for part in line if part.type == "SIGN"]
-    first = next((part for part in line if part.type not in LAYOUT), None)
-    for before, arrow, after in zip([None, *signs], signs, signs[1:], strict=False):
-        follows = arrow is first or (before and before.text in _COMPARISONS)
-        if arrow.text == "to" and follows and after.text in _COMPARISONS:
-            arrow.type, arrow.text, arrow.parts = "LINK", "implies", []
-    return line
-
-
-def _wants_more(lexemes: list[Lexeme]) -> bool:
-    last = next((part for part in reversed(lexemes) if part.type not in SCRIPTS), lexemes[0])
-    return last.type in _INFIX | {"BIG", "FUNCTION", "INT", "COMMA"}
-
-
-def _ahead(rest: list[Lexeme]) -> Iterator[Lexeme]:
-    return itertools.islice(reversed(rest), _LOOKAHEAD)
-
-
-def _own_clause(rest: list[Lexeme]) -> bool:
-    """Whether a sign or a description comes before the next wide gap, showing a new clause."""
-    ends = (part for part in _ahead(rest) if part.type in ("SIGN", *_WORDS) or part.text == "wide")
-    mark = next(ends, None)
-    if mark and mark.type == "WORDS":
-        return phrase(mark.text).split(" ")[0] not in vocabulary.CONDITION_WORDS
-    return mark is not None and mark.type == "SIGN"
-
-
-def _ends_clause(clauses: list[_Clause], after: Lexeme | None) -> bool:
-    clause = clauses[-1]
-    return not after or not clause.lexemes or clause.lead in ("for all", "exists")
-
-
-def _is_aside(group: Lexeme, apart: bool, last: bool) -> bool:
-    r"""`\quad (3)`, `\quad (x > 0)` or `(\text{by symmetry})`."""
-    types = {part.type for part in group.parts[0]}
-    if group.text not in ("()", "[]") or not types:
-        return False
-    if apart:
-        named = all(part.style == "roman" for part in group.parts[0])
-        return named or bool(types & {"SIGN", *_WORDS}) or (last and types <= {"NUMBER", "STOP"})
-    first = group.parts[0][0]
-    return last and first.type in _WORDS and first.text.split(" ")[0] in ("by", "since", "because")
-
-
-def _is_link(lexeme: Lexeme, hungry: bool, after: Lexeme | None, apart: bool, first: bool) -> bool:
-    """Words separate clauses, unless they stand for a value."""
-    if lexeme.type == "SYMBOL":  # a lone word, set apart
-        ends = not after or after.type in _PUNCTUATION | _WORDS
-        return apart and ends and lexeme.style == "roman" and len(lexeme.text) > 1
-    if lexeme.type != "WORDS":
-        return lexeme.type == "LINK"
-    opens = first and after is not None and after.type not in _INFIX | SCRIPTS
-    if phrase(lexeme.text).split(" ")[0] in vocabulary.LINKING_WORDS | {
-        "subject",
-        "such",
-        "i.e",
-        "since",
-    }:
-        return True
-    return not hungry and (apart or opens or lexeme.text[0] in "([" or (first and not after))
-
-
-def _at_commas(clause: _Clause) -> list[_Clause]:
-    """Commas between relations separate them; other commas make a list on one side."""
-    groups: list[list[Lexeme]] = [[]]
-    waiting: list[Lexeme] = []  # items with no sign, each after its comma
-    items: list[list[Lexeme]] = [[]]
-    for part in clause.lexemes:
-        items += [[]] * (part.type == "COMMA")
-        items[-1].append(part)
-    signed = False
-    for item in items:
-        signs = [part.text for part in item if part.type == "SIGN"]
-        if not signs:
-            waiting += item
-            continue
-        forward = len(waiting) > 1 and waiting[1].type in ("SYMBOL", "ACCENT") and signs[0] != "="
-        if not signed or _between(groups[-1], item):
-            groups[-1] += waiting + item
-        elif forward:
-            groups.append(waiting[1:] + item)
-        else:
-            groups[-1] += waiting
-            groups.append(item[1:])
-        waiting, signed = [], True
-    groups[-1] += waiting
-    groups[-1:] = _range_apart(groups[-1])
-    clauses = [_Clause(lexemes=group) for group in groups if group] or [_Clause()]
-    clauses[0].lead, clauses[-1].remark = clause.lead, clause.remark
-    return clauses
-
-
-def _between(before: list[Lexeme], item: list[Lexeme]) -> bool:
-    """`0 < a, b < 1` bounds both."""
-    if len(before) != 3 or len(item) != 4:
-        return False
-    shape = [part.text[0] if part.type == "SIGN" else part.type for part in before + item[1:3]]
-    return shape == ["NUMBER", "<", "SYMBOL", "SYMBOL", "<"]
-
-
-def _range_apart(lexemes: list[Lexeme]) -> list[list[Lexeme]]:
-    """`y_i = x_i i = 1, ..., n`, with too little space to show where the range starts."""
-    types = [part.type for part in lexemes]
-    if types.count("SIGN") > 1:
-        at = len(types) - types[::-1].index("SIGN") - 2
-        ranges = types[at + 2 : at + 4] == ["NUMBER", "COMMA"] and "DOTS" in types[at:]
-        if ranges and types[at] == "SYMBOL" and types[at - 1] not in _INFIX:
-            return [lexemes[:at], lexemes[at:]]
-    return [lexemes]
 
 
 def _is_range(lexemes: list[Lexeme]) -> bool:
@@ -336,19 +142,19 @@ def _is_bound(lexemes: list[Lexeme]) -> bool:
     return all(p.type in _PLAIN or p.text == "|" for p in (plain if "in" in signs else lexemes))
 
 
-def _qualifies(clause: _Clause, main: _Clause | None) -> bool:
+def _qualifies(clause: Clause, main: Clause | None) -> bool:
     if clause.lead:
         return clause.lead.strip("(").split(" ")[0] in vocabulary.CONDITION_WORDS
     if _is_range(clause.lexemes):
         return True
-    return bool(main and _has_sign(main.lexemes) and _is_bound(clause.lexemes)) and not (
+    return bool(main and has_sign(main.lexemes) and _is_bound(clause.lexemes)) and not (
         main and _is_bound(main.lexemes)
     )
 
 
-def _attach(clauses: list[_Clause], mains: list[_Clause]) -> None:
+def _attach(clauses: list[Clause], mains: list[Clause]) -> None:
     """Sort a line's clauses into statements and their conditions."""
-    early: list[_Clause] = []  # conditions that come before their statement
+    early: list[Clause] = []  # conditions that come before their statement
     qualifying = False
     for clause in clauses:
         more = qualifying and clause.lead in ("", "and") and bool(mains)
@@ -359,7 +165,7 @@ def _attach(clauses: list[_Clause], mains: list[_Clause]) -> None:
         elif mains and qualifying:
             for main in mains[-8:] if clause.lead in ("", "for", "for all") else mains[-1:]:
                 main.conditions.append(clause)
-        elif mains and not _has_sign(clause.lexemes) and _has_sign(mains[-1].lexemes):
+        elif mains and not has_sign(clause.lexemes) and has_sign(mains[-1].lexemes):
             mains[-1].remark = f"{mains[-1].remark} {clause.lead} … {clause.remark}".strip()
         else:
             clause.conditions += early
@@ -367,10 +173,10 @@ def _attach(clauses: list[_Clause], mains: list[_Clause]) -> None:
             qualifying = False
 
 
-def _continue(chain: _Clause, clause: _Clause) -> _Clause:
+def _continue(chain: Clause, clause: Clause) -> Clause:
     """Add a row to a chain. A row's remark explains its own sign."""
     for part in (chain, clause):
-        signs = [lexeme for lexeme in part.lexemes[-_LOOKAHEAD:] if lexeme.type == "SIGN"]
+        signs = [lexeme for lexeme in part.lexemes[-LOOKAHEAD:] if lexeme.type == "SIGN"]
         note = part.remark if part is chain else f"{part.lead} {part.remark}".strip()
         if signs and note:
             signs[-1].parts.append(
@@ -381,7 +187,7 @@ def _continue(chain: _Clause, clause: _Clause) -> _Clause:
     return chain
 
 
-def _statement(clause: _Clause) -> Statement:
+def _statement(clause: Clause) -> Statement:
     conditions = tuple(map(_statement, clause.conditions))
     labels = tuple(dict.fromkeys(clause.labels))
     return Statement(

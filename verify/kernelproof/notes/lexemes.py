@@ -254,7 +254,7 @@ class _Lexer(Speller):
     def evaluated(self, opened: int) -> None:
         r"""`\left. F \right|_a^b`, whose body is all that stands between the two."""
         body, self.found = self.found[opened:], self.found[:opened]
-        limits = {}
+        limits: dict[str, list[Lexeme]] = {}
         while self.stream.peek() in {"_", "^"} - limits.keys():
             script = next(self.stream).text
             limits[script] = self.argument()

@@ -101,8 +101,8 @@ class _Reader:
                 if not token.children or len(prose) != len(items) + 1:  # a table, HTML or a link
                     prose = _without_tags(text[start:end]).split(_MARK)
                 level = int(opener.tag[1]) if opener.type == "heading_open" else 0
-                item = at > 1 and tokens[at - 2].type == "list_item_open"
-                result += self.paragraph(prose, items, Span(start, end), level, item)
+                listed = at > 1 and tokens[at - 2].type == "list_item_open"
+                result += self.paragraph(prose, items, Span(start, end), level, listed)
         return result
 
     def code(self) -> tuple[list[_Found], list[Span]]:
