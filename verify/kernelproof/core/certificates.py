@@ -6,12 +6,13 @@ would be enough for it. Nothing here searches: a step that does not apply reject
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import reduce
 from typing import NamedTuple
 
 from kernelproof.core.algebra import Budget, Context, Exhausted, assume, truth
 from kernelproof.core.algebra.context import GENERIC
 from kernelproof.core.algebra.evident import ascending
-from kernelproof.core.algebra.facts import about_indices, pushed, refined
+from kernelproof.core.algebra.facts import about_indices, pushed, refined, with_entries
 from kernelproof.core.algebra.signs import SIGNS, finite
 from kernelproof.core.algebra.sums import members
 from kernelproof.core.build import (
@@ -225,6 +226,11 @@ def _entries(goal: Goal) -> list[Goal]:
     return [Goal(refined(goal.context, "entries"), goal.statement)]
 
 
+def _facts_by_entries(goal: Goal) -> list[Goal]:
+    rules = [rule for rule in goal.context.rules if rule.left.word]
+    return [Goal(reduce(with_entries, rules, goal.context), goal.statement)]
+
+
 def _ranges(goal: Goal) -> list[Goal]:
     return [Goal(refined(goal.context, "ranges"), goal.statement)]
 
@@ -298,6 +304,7 @@ RULES: dict[str, Callable[..., list[Goal]]] = {
     "instance": _instance,
     "regroup": _regroup,
     "entries": _entries,
+    "facts_by_entries": _facts_by_entries,
     "ranges": _ranges,
     "forget": _forget,
     "entrywise": _entrywise,

@@ -85,10 +85,9 @@ def null_direction(square: Term, u: Term) -> Term:
 
 def one_sided_inverse(left: Term, right: Term) -> Term:
     unit = identity(shape(left)[0])
-    return implies(
-        eq(left * right, unit),
-        eq(right * left, unit) & eq(det(left) * det(right), 1) & (det(left) ** 2 > 0),
-    )
+    inverses = eq(left.inv, right) & eq(right.inv, left) & eq(right * left, unit)
+    regular = eq(det(left) * det(right), 1) & ne(det(left), 0) & ne(det(right), 0)
+    return implies(eq(left * right, unit), inverses & regular)
 
 
 def sylvester(left: Term, right: Term) -> Term:

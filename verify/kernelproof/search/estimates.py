@@ -26,7 +26,9 @@ def squares(goal: Goal) -> Iterator[Plan]:
     nodes = [
         node
         for part in (goal.statement, *context.facts)
-        for node in closed(part, "pow", "norm", "sum", "integral", "matmul", "inner", "trace")
+        for node in closed(
+            part, "pow", "mul", "div", "norm", "sum", "integral", "matmul", "inner", "trace"
+        )
         if node.sort in SCALARS
     ]
     hidden = [
@@ -44,23 +46,31 @@ def squared(goal: Goal) -> Iterator[Plan]:
     if statement.op in ("le", "ge"):
         small, large = statement.args if statement.op == "le" else statement.args[::-1]
         poly = goal.context.normal(large - small)
-        if any(exponent % 1 for monomial in poly for _, exponent in monomial.factors):
+        if any(k % 1 and atom.op != "exp" for monomial in poly for atom, k in monomial.factors):
             enough = (large >= 0) & (small**2 <= large**2)
             yield [Step("have", (enough,)), Step("roots", (small, large), final=True)]
 
 
-def standard(goal: Goal) -> Iterator[Plan]:
-    if not _ordering(goal):
-        return
-    for cite in (_tangents, _products, _sums):
-        steps = list(dict.fromkeys(cite(goal.context, goal.statement, residue(goal))))[:MOST_CITED]
-        if steps:
-            yield [*steps, Step("z3", final=True)]
+def one_bound(goal: Goal) -> Iterator[Plan]:
+    for steps in _citations(goal):
+        yield from ([step] for step in steps)
+
+
+def all_bounds(goal: Goal) -> Iterator[Plan]:
+    for steps in _citations(goal):
+        yield [*steps, Step("z3", final=True)]
+
+
+def _citations(goal: Goal) -> Iterator[list[Step]]:
+    for cite in (_tangents, _products, _sums) if _ordering(goal) else ():
+        if steps := list(dict.fromkeys(cite(goal.context, goal.statement, residue(goal)))):
+            yield steps[:MOST_CITED]
 
 
 def _tangents(context: Context, written: Term, normal: Term) -> Iterator[Step]:
     def arguments(op: str) -> list[Term]:
-        return list(dict.fromkeys(n.args[0] for t in (written, normal) for n in closed(t, op)))
+        nodes = closed(written, op) + closed(normal, op) if closed(normal, op) else []
+        return list(dict.fromkeys(context.canonical(node.args[0]) for node in nodes))
 
     powers, logarithms = arguments("exp"), arguments("log")
     yield from (Step("log_tangent", (x,), final=True) for x in logarithms)
@@ -88,14 +98,21 @@ def _sums(context: Context, written: Term, normal: Term) -> Iterator[Step]:
         if node.data in ("1", "inf"):
             i, (rows, columns) = fresh(symbol("i", INT), node.free), shape(node.args[0])
             ranged.append((i, ONE, rows if columns is ONE else columns, abs(node.args[0][i])))
-    convex = closed(written, "exp", "log")
+    convex = any(closed(node, "sum") for node in closed(written, "exp", "log"))
+    degrees = (
+        sum(abs(k) for atom, k in m.factors if atom.op in ("sum", "maximum", "add"))
+        for m in context.normal(normal)
+    )
+    nonlinear = any(degree not in (0, 1) for degree in degrees)
     for i, lo, hi, body in (parts for parts in ranged if parts[3].sort in SCALARS):
         halves = list(permutations(body.args)) if body.op == "mul" else []
         for weight, point in [*halves, (1 / (hi - lo + 1), body)] if convex else ():
             yield Step("jensen", (i, lo, hi, weight, point), final=True)
-        for a, b in [*halves[:1], (body, ONE)]:
+        for a, b in [*halves[:1], (body, ONE)] if nonlinear else ():
             yield Step("cauchy_schwarz_for_sums", (i, lo, hi, ONE, a, b), final=True)
-        for weight, point in halves:
+        for weight, point in halves if nonlinear else ():
             yield Step("cauchy_schwarz_for_sums", (i, lo, hi, weight, point, ONE), final=True)
-        yield Step("largest_term", (i, lo, hi, body), final=True)
-        yield Step("one_term", (i, lo, hi, body), final=True)
+        if nonlinear or closed(normal, "maximum"):
+            yield Step("largest_term", (i, lo, hi, body), final=True)
+        if closed(normal, "apply", "entry"):
+            yield Step("one_term", (i, lo, hi, body), final=True)

@@ -11,13 +11,14 @@ from typing import NamedTuple
 from kernelproof.core.algebra import Budget, Exhausted, truth
 from kernelproof.core.certificates import BadCertificate, Goal, Oracle, Proof, apply, first_goal
 from kernelproof.core.claims import Claim
-from kernelproof.core.terms import Term
 from kernelproof.results import Trust
 from kernelproof.search import completion, estimates, outside, tactics
+from kernelproof.search.narration import narrate as narrate
 from kernelproof.search.tactics import Plan, Step
 
-DEFAULT = 400_000
+DEFAULT = 200_000
 DEEPEST = 40
+Chain = list[tuple[Step, list[Proof]]]  # steps, each with the proofs of its side goals
 EVIDENT = Proof("evident")
 ORACLES: dict[Trust, Oracle] = {"z3": outside.z3_rule, "sympy": outside.sympy_rule}
 
@@ -30,24 +31,26 @@ class Tactic(NamedTuple):
 
 
 TACTICS = (
-    Tactic(tactics.connective, once=False, safe=True),
     Tactic(tactics.structural_lemmas, safe=True),
-    Tactic(tactics.forget, share=0.2),
-    Tactic(tactics.plain_entries, share=0.3),
-    Tactic(estimates.squares, safe=True),
+    Tactic(tactics.connective, once=False, safe=True),
     Tactic(tactics.clear_inverses, share=0.3),
-    Tactic(completion.overlaps, share=0.3),
+    Tactic(tactics.plain_entries, share=0.3),
+    Tactic(tactics.forget, share=0.2),
+    Tactic(tactics.determinants),
+    Tactic(estimates.squares, safe=True),
+    Tactic(completion.overlaps, share=0.5),
     Tactic(tactics.split_goal, once=False, safe=True),
-    Tactic(tactics.termwise, once=False, share=0.4),
+    Tactic(tactics.termwise, once=False),
     Tactic(tactics.common_ranges),
     Tactic(tactics.instances, safe=True),
-    Tactic(tactics.split_facts, once=False, share=0.3),
+    Tactic(estimates.one_bound, share=0.3),
+    Tactic(tactics.split_facts, once=False, share=0.4),
     Tactic(estimates.squared),
-    Tactic(estimates.standard, share=0.4),
-    Tactic(tactics.index_notation),
-    Tactic(outside.antiderivatives),
-    Tactic(outside.closed_forms),
     Tactic(outside.arithmetic),
+    Tactic(estimates.all_bounds),
+    Tactic(tactics.index_notation, share=0.8),
+    Tactic(outside.antiderivatives, share=0.8),
+    Tactic(outside.closed_forms, share=1),
 )
 
 
@@ -56,18 +59,22 @@ def find_proof(claim: Claim, effort: int = DEFAULT) -> Proof | None:
     budget = Budget(effort)
     try:
         goal = first_goal(claim, budget)
-        proved = []
+        chain: Chain = []
         for lemma in claim.lemmas:
-            side, after = apply(goal, "have", (lemma,), ORACLES)
-            if (proof := _solve(side, frozenset(), 0)) is None:
-                return None
-            proved.append((lemma, proof))
-            goal, budget.steps = after, effort
-        proof = _solve(goal, frozenset(), 0)
+            for step in (*tactics.consequences(goal), Step("have", (lemma,))):
+                *sides, goal = apply(goal, step.rule, step.terms, ORACLES)
+                chain.append((step, list(_all(sides, step, frozenset(), 0))))
+                if len(chain[-1][1]) < len(sides):
+                    return None
+                budget.steps = effort
+        return _joined(chain, _solve(goal, frozenset(), 0))
     except (Exhausted, RecursionError, BadCertificate):
         return None
-    for lemma, side_proof in reversed(proved):
-        proof = proof and Proof("have", (lemma,), (side_proof, proof))
+
+
+def _joined(chain: Chain, proof: Proof | None) -> Proof | None:
+    for step, sides in reversed(chain):
+        proof = proof and Proof(step.rule, step.terms, (*sides, proof))
     return proof
 
 
@@ -98,7 +105,7 @@ def _solve(goal: Goal, used: frozenset[Tactic], depth: int) -> Proof | None:
 
 def _follow(goal: Goal, plan: Plan, used: frozenset[Tactic], depth: int) -> Proof | None:
     """Skips a step that does not apply, or whose side goals cannot be closed."""
-    chain: list[tuple[Step, list[Proof]]] = []
+    chain: Chain = []
     proof = None
     for step in plan:
         try:
@@ -116,9 +123,7 @@ def _follow(goal: Goal, plan: Plan, used: frozenset[Tactic], depth: int) -> Proo
             break
     if proof is None and chain and not chain[-1][0].final:
         proof = _solve(goal, used, depth)
-    for step, sides in reversed(chain):
-        proof = proof and Proof(step.rule, step.terms, (*sides, proof))
-    return proof
+    return _joined(chain, proof)
 
 
 def _all(goals: list[Goal], step: Step, used: frozenset[Tactic], depth: int) -> Iterator[Proof]:
@@ -127,40 +132,3 @@ def _all(goals: list[Goal], step: Step, used: frozenset[Tactic], depth: int) -> 
         if proof is None:
             return
         yield proof
-
-
-def narrate(proof: Proof) -> list[tuple[str, Term | None]]:
-    """The distinct steps of a proof, in words."""
-    lines: dict[tuple[str, Term | None], None] = {}
-    pending = [proof]
-    while pending:
-        step = pending.pop()
-        shown = step.terms[0] if step.rule in ("have", "cases") else None
-        if step.rule in WORDS:
-            lines[WORDS[step.rule], shown] = None
-        pending += reversed(step.premises)
-    closing = (WORDS["evident"], None)
-    return sorted(lines, key=lambda line: line == closing)
-
-
-WORDS = {
-    "evident": "What remains follows from the normal forms and their signs, in exact arithmetic.",
-    "have": "First establish:",
-    "cases": "Treat separately the cases in which this holds and fails:",
-    "regroup": "Derive further relations by grouping products of the hypotheses in two ways.",
-    "entries": "Write the matrices entry by entry.",
-    "ranges": "Bring sums and integrals to common ranges.",
-    "multiply": "Multiply both sides by an invertible matrix.",
-    "termwise": "Compare the two sides term by term.",
-    "antiderivative": "SymPy finds an antiderivative, which is checked by differentiating it.",
-    "z3": "z3 finds that the hypotheses and the negated statement have no real solution.",
-    "sympy": "SymPy evaluates an integral, a series or a limit.",
-    "exp_tangent": "The exponential lies above its tangents.",
-    "log_tangent": "The logarithm lies below its tangents.",
-    "cauchy_schwarz": "Use the Cauchy–Schwarz inequality.",
-    "cauchy_schwarz_for_sums": "Use the Cauchy–Schwarz inequality for sums.",
-    "jensen": "Use Jensen's inequality.",
-    "one_sided_inverse": "A one-sided inverse of a square matrix is its inverse.",
-    "sylvester": "Use Sylvester's determinant identity.",
-    "full_rank": "An invertible matrix has full rank.",
-}

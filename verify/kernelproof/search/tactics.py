@@ -9,13 +9,14 @@ from kernelproof.core.algebra.evident import chain
 from kernelproof.core.algebra.facts import pushed
 from kernelproof.core.algebra.polynomials import UNIT, Monomial, as_term, word_term
 from kernelproof.core.algebra.signs import SIGNS, finite
-from kernelproof.core.build import all_of, between, eq, identity, indicator, inner
+from kernelproof.core.build import all_of, between, eq, forall, identity, indicator, inner
 from kernelproof.core.certificates import BadCertificate, Goal, apply
 from kernelproof.core.claims import Claim
 from kernelproof.core.sorts import INT, INTEGERS, SCALARS, Matrix, Space
 from kernelproof.core.terms import (
     BINDERS,
     ONE,
+    ZERO,
     Term,
     fresh,
     make,
@@ -39,7 +40,7 @@ class Step(NamedTuple):
 Plan = Iterable[Step]
 MOST_INSTANCES = 40
 FEW_INSTANCES = 8
-SAMPLING_COST = 500
+EVALUATIONS_PER_STEP = 5
 
 
 def gap(goal: Goal) -> Term | None:
@@ -77,12 +78,14 @@ def closed(root: Term, *ops: str) -> list[Term]:
 
 def plausible(goal: Goal, step: Step) -> bool:
     """Whether a step leaves goals that survive a few instances. A false goal is dear to give up on."""
-    goal.context.budget.spend(SAMPLING_COST)
     try:
         wanted = all_of(*(new.statement for new in apply(goal, step.rule, step.terms, {})))
     except BadCertificate:
         return False
-    return Search(Claim("", wanted, goal.context.facts)).run(FEW_INSTANCES) is None
+    search = Search(Claim("", wanted, goal.context.facts))
+    survives = search.run(FEW_INSTANCES) is None
+    goal.context.budget.spend(search.steps // EVALUATIONS_PER_STEP)
+    return survives
 
 
 def opened(binder: Term) -> tuple[Term, Term, Term, Term]:
@@ -98,7 +101,12 @@ def connective(goal: Goal) -> Iterator[Plan]:
 
 
 def structural_lemmas(goal: Goal) -> Iterator[Plan]:
-    """Facts about inverses, ranks and vanishing squares, which rewriting cannot find."""
+    if steps := consequences(goal):
+        yield steps
+
+
+def consequences(goal: Goal) -> list[Step]:
+    """Facts about inverses and vanishing squares, which rewriting cannot find."""
     context, steps = goal.context, []
     for rule in context.rules:
         left, right = rule.clause.body.args
@@ -109,24 +117,39 @@ def structural_lemmas(goal: Goal) -> Iterator[Plan]:
             and shape(word[0]) == shape(left)
             and not any(m.word for m in context.normal(right))
         ):
-            first, second = word[0], word_term(word[1:]) * right.inv
+            first, second = word[0], context.canonical(word_term(word[1:]) * right.inv)
             if not truth(context, eq(second * first, identity(shape(left)[0]))):
                 steps.append(Step("one_sided_inverse", (first, second)))
     for fact in context.facts:
-        if fact.op == "eq" and fact.args[0].sort in SCALARS and not context.normal(fact.args[1]):
+        if fact.op == "eq" and fact.args[1] is ZERO:
             for node in closed(fact.args[0], "norm", "inner", "matmul", "sum"):
-                if node.op == "sum":
-                    steps.append(Step("sum_of_zeros", opened(node)))
-                elif node.sort in SCALARS:
-                    steps.append(Step("zero_norm", node.args[-1:]))
-                    if len(parts := chain(node)) == 3:
-                        steps.append(Step("null_direction", tuple(parts[1:])))
-    steps += [Step("full_rank", node.args) for node in closed(goal.statement, "rank")]
+                steps += _vanishing(context, node)
+    return steps
+
+
+def _vanishing(context: Context, node: Term) -> Iterator[Step]:
+    """What follows if this part of an equation is both zero and a sum of squares."""
+    if node.sort not in SCALARS or context.normal(node):
+        return
+    if node.op == "sum":
+        i, lo, hi, body = opened(node)
+        if truth(context, forall(i, lo, hi, body >= 0)) and not truth(
+            context, forall(i, lo, hi, eq(body, 0))
+        ):
+            yield Step("sum_of_zeros", (i, lo, hi, body))
+    elif context.normal(last := node.args[-1]):
+        if not context.normal(inner(last, last)):
+            yield Step("zero_norm", (last,))
+        elif len(parts := chain(node)) == 3 and context.normal(parts[1] * last):
+            yield Step("null_direction", (parts[1], last))
+
+
+def determinants(goal: Goal) -> Iterator[Plan]:
+    steps = [Step("full_rank", node.args) for node in closed(goal.statement, "rank")]
     for node in closed(goal.statement, "det"):
-        steps += _determinant_lemmas(context, node.args[0])
+        steps += _determinant_lemmas(goal.context, node.args[0])
     if steps:
         yield steps
-        yield [Step("have", (make("and"),), plain=True)]  # in case no step applied
 
 
 def _determinant_lemmas(context: Context, square: Term) -> Iterator[Step]:
@@ -234,8 +257,11 @@ def termwise(goal: Goal) -> Iterator[Plan]:
     if difference is None or pushed(goal.statement).op == "ne":
         return
     tried = set()
+    # Equal integrands would have cancelled already, unless a hypothesis speaks of them.
+    spoken_of = any(rule.clause.variables for rule in goal.context.rules)
+    kinds = ("sum", "integral")[: 1 + (pushed(goal.statement).op != "eq" or spoken_of)]
     for form in (difference, goal.context.canonical(difference)):
-        for binder in closed(form, "sum", "integral")[::-1][:4]:
+        for binder in closed(form, *kinds)[::-1][:4]:
             collected = _collected(goal.context, form, binder)
             if collected is not None and collected not in tried:
                 tried.add(collected)
@@ -295,7 +321,7 @@ def index_notation(goal: Goal) -> Iterator[Plan]:
         vanishing = Step("have", (eq(inner(difference, difference), 0),))
         yield [vanishing, Step("zero_norm", (difference,), final=True)]
     elif any(_indexed(part) for part in (residue(goal), *goal.context.facts)):
-        yield [Step("entries"), Step("entrywise")]
+        yield [Step("entries"), Step("facts_by_entries"), Step("entrywise")]
 
 
 def plain_entries(goal: Goal) -> Iterator[Plan]:

@@ -256,9 +256,9 @@ def refined(context: Context, mode: str) -> Context:
     old = context
     context = context.replace(modes=context.modes | {mode})
     for rule in old.rules:
-        if rule.left.word:
-            context = _with_entries(context, rule) if mode == "entries" else context
-        elif any(part.op in changed for part in subterms(rule.clause.body.args[0])):
+        if not rule.left.word and any(
+            part.op in changed for part in subterms(rule.clause.body.args[0])
+        ):
             context = _add_rule(context, rule.clause)
     for bound in old.bounds:
         if any(part.op in changed for part in subterms(as_term(bound.poly))):
@@ -266,7 +266,7 @@ def refined(context: Context, mode: str) -> Context:
     return _wake(context)
 
 
-def _with_entries(context: Context, rule: Rule) -> Context:
+def with_entries(context: Context, rule: Rule) -> Context:
     """A rule between matrices, entry by entry."""
     word, (left, right) = rule.left.word, rule.clause.body.args
     composite = any(letter.op == "inverse" and letter.args[0].op == "add" for letter in word)
@@ -338,9 +338,7 @@ def _add_rule(context: Context, clause: Clause) -> Context:
         )
     for old in stale:
         context = _add_rule(context, old.clause)
-    return (
-        _with_entries(context, rule) if rule.left.word and "entries" in context.modes else context
-    )
+    return context
 
 
 def _rewrites(rule: Rule, target: Term, holder: Rule | None = None) -> bool:

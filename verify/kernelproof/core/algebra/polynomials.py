@@ -25,18 +25,27 @@ class Monomial(NamedTuple):
     word: Word = ()
 
     def powers(self) -> list[tuple[Term, Exponent]]:
-        return sorted(self.factors, key=lambda factor: factor[0].key)
+        return _contents(self)[0]
 
     def without(self, *atoms: Term) -> "Monomial":
         return Monomial(frozenset(f for f in self.factors if f[0] not in atoms), self.word)
 
     @property
     def parts(self) -> list[Term]:
-        return [*(atom for atom, _ in self.powers()), *self.word]
+        return _contents(self)[1]
 
     @property
     def free(self) -> frozenset[Term]:
-        return frozenset[Term]().union(*(part.free for part in self.parts))
+        return _contents(self)[2]
+
+
+@lru_cache(maxsize=1 << 16)
+def _contents(
+    monomial: Monomial,
+) -> tuple[list[tuple[Term, Exponent]], list[Term], frozenset[Term]]:
+    powers = sorted(monomial.factors, key=lambda factor: factor[0].key)
+    parts = [*(atom for atom, _ in powers), *monomial.word]
+    return powers, parts, frozenset[Term]().union(*(part.free for part in parts))
 
 
 Poly = dict[Monomial, fmpq]
@@ -86,7 +95,7 @@ def minus(left: Poly, right: Poly) -> Poly:
 
 
 def scale(poly: Poly, weight: fmpq | int) -> Poly:
-    return combine([(weight, poly)])
+    return {monomial: weight * coefficient for monomial, coefficient in poly.items() if weight}
 
 
 def merge(left: Monomial, right: Monomial) -> Monomial:
@@ -115,7 +124,7 @@ def rank(monomial: Monomial) -> tuple[Any, ...]:
     """A total order that multiplication preserves, with bigger terms higher."""
     powers = monomial.powers()[::-1]
     return (
-        sum(letter.size for letter in monomial.word),
+        sum(letter.size + (letter.op == "inverse") for letter in monomial.word),
         [letter.key for letter in monomial.word],
         sum(atom.size * exponent for atom, exponent in powers),
         [(atom.key, exponent) for atom, exponent in powers],
@@ -220,6 +229,9 @@ def factorise(poly: Poly) -> tuple[fmpq, list[tuple[Poly, int]]]:
     """Irreducible primitive factors of a scalar polynomial without negative exponents."""
     if poly.keys() == {UNIT}:
         return poly[UNIT], []
+    if all(m == UNIT or lone(single(m)) is not None for m in poly):
+        content, linear = primitive(poly)
+        return content, [(linear, 1)]
     ring = Ring(poly)
     content, found = ring.lift(poly).factor()
     factors = []

@@ -28,7 +28,7 @@ from kernelproof.core.algebra.polynomials import (
 )
 from kernelproof.core.algebra.signs import NONZERO, known
 from kernelproof.core.sorts import INTEGERS
-from kernelproof.core.terms import Term, make, substitute
+from kernelproof.core.terms import Term, make, substitute, subterms
 
 
 def oriented(context: Context, clause: Clause, poly: Poly) -> Rule:
@@ -45,6 +45,8 @@ def oriented(context: Context, clause: Clause, poly: Poly) -> Rule:
     scalar = not any(monomial.word for monomial in poly)
 
     def solvable(monomial: Monomial, unknown: Term) -> bool:
+        if unknown is written and unknown.op == "inverse" and monomial == Monomial(word=(unknown,)):
+            return unknown not in subterms(as_term(minus(poly, {monomial: poly[monomial]}), like))
         head = unknown
         while head.op in ("apply", "entry"):
             head = head.args[0]
@@ -96,7 +98,8 @@ def matching(context: Context, monomial: Monomial) -> Iterator[tuple[Monomial, T
         if bool(rule.left.word) > bool(monomial.word):
             continue
         if not clause.variables:
-            yield rule.left, clause.body.args[1]
+            if rule.left.parts[-1] in monomial.parts:
+                yield rule.left, clause.body.args[1]
         elif not rule.summed and rule.pattern.free.difference(clause.variables) <= free:
             for values in assignments(context, clause, rule.pattern, monomial.parts):
                 if found := _instance(context, rule, tuple(values.items())):
