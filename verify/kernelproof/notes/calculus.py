@@ -8,7 +8,7 @@ from kernelproof.core.sorts import INT, REAL, SCALARS, SIZE, Matrix
 from kernelproof.core.terms import ONE, ZERO, Term, shape, substitute, symbol
 from kernelproof.notes import kinds, symbols
 from kernelproof.notes.facts import arguments
-from kernelproof.notes.names import Name, bound_by, free_names, name_of
+from kernelproof.notes.names import Name, bound_by, free_names, name_of, squared
 from kernelproof.notes.nodes import (
     INFINITE,
     NotUnderstood,
@@ -21,7 +21,7 @@ from kernelproof.notes.nodes import (
 from kernelproof.notes.reader import Reader
 from kernelproof.notes.spelling import spell
 from kernelproof.notes.syntax import EMPTY, Kind, Node
-from kernelproof.notes.usage import Use
+from kernelproof.notes.usage import ARRAY, Use
 
 ANY_LENGTH = symbol(r"N_{\infty}", SIZE)
 _OPERATORS = {"sum": "sum", "prod": "product", "max": "maximum"}
@@ -136,8 +136,11 @@ def _last(
         and tree.children[0].kind is Kind.CHAIN
         and ">=" in {sign.text for _, sign, _ in links(tree.children[0])}
     ):
-        if reader.choose("series", ["finite", "infinite"], ambiguous=True) == "infinite":
-            reader.doubt("a series may not converge", fragile=True)
+        generic = any(x.indices or reader.use(x) & Use.CALLED for x in free_names(tree.children[2]))
+        termwise = generic or all(INFINITE in side.walk() for side in reader.problem.sides)
+        options = ["finite"] if generic else ["finite", "infinite"] if termwise else ["infinite"]
+        if reader.choose(f"series {options}", options, ambiguous=True) == "infinite":
+            reader.doubt("a series may not converge")
             return build.INFINITY
         reader.scope["series are read as sums of any finite length"] = None
         return ANY_LENGTH
@@ -214,7 +217,15 @@ def table(reader: Reader, tree: Node) -> Term:
 def integral(reader: Reader, tree: Node) -> Term:
     lower, upper, body, variable = tree.children
     name = name_of(variable)
-    if name is None or name.indices or kinds.candidates(reader, name)[0] != "real":
+    if (
+        name is None
+        or (name.indices and not name.numbered)
+        or (
+            upper == EMPTY
+            and kinds.candidates(reader, name)[0] not in ("real", "element")
+            and reader.use(name) & ARRAY
+        )
+    ):
         return symbols.opaque(reader, tree)
     if upper != EMPTY:
         ends = [_bound(reader, lower), _bound(reader, upper)]
@@ -297,6 +308,14 @@ def _differentiated(
     if not variables:
         return body()
     variable, *rest = variables
+    if root := squared(variable):
+        square = reader.variable("v", REAL)
+        point = reader.term(variable)
+        with reader.binding({root: build.sqrt(square)}):
+            inner = _differentiated(reader, body, rest)
+        if inner is None or square not in inner.free:
+            return None
+        return reader.shapes.make("derivative", square, inner, point)
     turned = variable.kind is Kind.SUP and variable.children[1].text == "T"
     name = name_of(variable.children[0] if turned else variable)
     if name is None:

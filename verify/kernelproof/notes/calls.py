@@ -109,14 +109,18 @@ def call(reader: Reader, head: Node, group: Node) -> Term:
         return build.indicator(condition(reader, unwrapped(group)))
     if moments.moment_of(name, group) and not symbols.definition(reader, name):
         found = moments.moment(reader, name, group)
-        return symbols.opaque(reader, whole, array=False) if found is None else found
+        return symbols.opaque(reader, whole) if found is None else found
     if (
         contains(content, Kind.WORDS, Kind.CHAIN, Kind.DOTS)
         and not any(part.kind in (Kind.OPERATOR, Kind.CASES) for part in content.walk())
         or content.text in ("||", "tuple")
         and content.kind is not Kind.GROUP
     ):
-        return symbols.opaque(reader, whole, name)
+        return (
+            symbols.probability(reader, name, group)
+            if name.letter.text in PROBABILITIES
+            else symbols.opaque(reader, whole)
+        )
     base, order = _base(name)
     if (
         name.above == ("(#1)",)

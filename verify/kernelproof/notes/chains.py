@@ -124,9 +124,19 @@ class Chain:
             return self._definition(step, *defining)
         if step.opens and not defined and not step.alone:
             bounds = is_range(self.memory.fact(step.link, step.line))
-            if bounds or (step.cue in (Cue.ASSUME, Cue.CASE) and not step.display):
+            passing = not step.display and (
+                step.cue in (Cue.ASSUME, Cue.CASE) or not (step.follows or self._reducible(step))
+            )
+            if bounds or passing:
                 return self._given(step, "assumed")
         return self._against_earlier(step) or self.thread.examine(step)
+
+    def _reducible(self, step: Step) -> bool:
+        """Whether it could be an identity: its sides share a name, or use a definition."""
+        left, right = keys_of(step.left), keys_of(step.right)
+        return bool(
+            left & right or not left | right or self.memory.setting([step.link]).definitions
+        )
 
     def _against_earlier(self, step: Step) -> Result | Outcome | None:
         """A step that repeats a fact, or takes up a left side where an earlier chain left it."""
@@ -333,7 +343,11 @@ class Chain:
                 )
             return outcome.result
         if step.opens and not restated or step.cue is Cue.ASSUME and not keys_of(step.right):
-            condition = outcome.finding is Finding.FAILS and not verdict and not step.follows
+            condition = (
+                outcome.finding in (Finding.FAILS, Finding.UNFIT)
+                and not verdict
+                and not step.follows
+            )
             given = self._given(step, "taken as a condition")
             if not step.alone and (imposed or condition or step.cue in (Cue.ASIDE, Cue.ASSUME)):
                 return given

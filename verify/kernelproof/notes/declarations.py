@@ -27,6 +27,7 @@ from kernelproof.notes.nodes import (
     unwrapped,
 )
 from kernelproof.notes.notation import COUNTERS
+from kernelproof.notes.sentences import Sentence
 from kernelproof.notes.steps import Step
 from kernelproof.notes.syntax import EMPTY, Kind, Node
 
@@ -90,7 +91,11 @@ def as_definition(fact: Fact, head: Head, ranges: Ranges) -> Fact:
     if not indices and not head.parameters and (entries := _matrix_of(fact.body, varying)):
         fact = replace(fact, tree=relation(fact.tree.children[0], "=", entries))
     varying |= {index for index, _, _ in ranges}
-    if head.parameters:
+    if head.parameters or any(
+        x.text in ("sum", "prod") and x.children[1] in indices
+        for x in fact.body.walk()
+        if x.kind is Kind.OPERATOR
+    ):
         varying |= {x.letter for x in names}
     recurs = any(x.key == head.name.key for x in names)
     general = len(set(indices)) == len(indices) and set(indices) <= varying and not recurs
@@ -167,3 +172,21 @@ def shape_from_entries(name: Name, body: Node) -> Description | None:
     if size != INFINITE and wholes and all(whole and name in whole.fonts() for whole in wholes):
         return Description("vector", (size,), frozenset({"declared"}))
     return None
+
+
+def state_moments(memory: Memory, sentence: Sentence, line: int) -> None:
+    """Take in "X has mean μ and variance σ²"."""
+    for owners, word, value in prose.moments_in(sentence):
+        for owner in members(owners):
+            said = memory.descriptions.get(name.own if (name := name_of(owner)) else "")
+            if name is None or said is None:
+                continue
+            explained = replace(said, doubt="") if said.derived else said
+            memory.descriptions[name.own] = explained | Description(traits=frozenset({"random"}))
+            moment = row([_MOMENTS["variance" in word], node(Kind.GROUP, owner, text="()")])
+            if (head := head_of(value)) and not name.indices:
+                memory.define(
+                    as_definition(memory.fact(relation(value, "=", moment), line), head, ())
+                )
+            else:
+                memory.assume(memory.fact(relation(moment, "=", value), line))

@@ -62,34 +62,30 @@ def blame(
     if _may_be_rounded(reading.claim, oracle):
         return "its numbers may be rounded"
     closed = not missing and (step.alone or not reading.undeclared) and not slips_only
+    middle = among_identities or not step.opens
+    plain = reading.balanced and not reading.unknowns and not step.sweeping and not slips_only
     kind, repair = oracle.repair(claim)
-    edited = repair is not None and kind != "hypothesis"
+    edited = repair is not None and kind not in ("hypothesis", "drop")
     lopsided = not all(reading.sides) and step.opens and not reading.computes and not step.follows
+    rescaled = kind in ("number", "factor") or not reading.balanced
     slip = (
         kind in _SLIPS
         and not lopsided
-        and (
-            not slips_only
-            or step.follows
-            or (reading.balanced and kind not in ("number", "factor") or reading.computes)
-        )
+        and (not slips_only or step.follows or reading.computes or not rescaled)
     )
-    plain = not reading.unknowns and not step.sweeping and reading.balanced
-    likely = not slips_only and (
-        (plain and (edited or (among_identities and not reading.doubts)))
-        or (
-            edited
-            and among_identities
-            and (kind in ("symbol", "index", "bound") or not reading.unknowns)
-        )
+    misplaced = (
+        edited
+        and middle
+        and not slips_only
+        and (kind in ("symbol", "index", "bound") or not reading.unknowns)
     )
-    if not (closed or slip or likely):
-        return (
-            missing[0]
-            if missing
-            else "nothing introduces " + ", ".join(reading.undeclared[:4])
-            if reading.undeclared
-            else "it may be meant as a condition"
+    if not (closed or slip or misplaced or (plain and (edited or (middle and not reading.doubts)))):
+        unknown = ", ".join(list(dict.fromkeys(reading.undeclared))[:4])
+        return next(
+            iter(missing),
+            f"the text does not pin down {unknown}"
+            if unknown
+            else "it may be meant as a condition",
         )
     for extra in () if step.alone else tacit.assumptions(reading):
         if oracle.survives(replace(claim, hypotheses=(*claim.hypotheses, *extra))):
@@ -198,11 +194,8 @@ def _declared_clash(unfit: Unfit) -> bool:
 def _number_and_vector(step: Step, unfit: Unfit) -> bool:
     """One name is transposed, and also added to an inner product, in the same step."""
     reader, culprits = unfit.reader, unfit.mismatch.culprits
-    vectors = [
-        reader.names.get(x.data)
-        for x in culprits
-        if x.op == "symbol" and isinstance(x.sort, Matrix)
-    ]
+    lone = [x.args[0] if x.op == "apply" else x for x in culprits if isinstance(x.sort, Matrix)]
+    vectors = [reader.names.get(x.data) for x in lone if x.op == "symbol"]
     products = [x for x in culprits if x.op == "matmul" and x.sort in SCALARS]
     own = usage_of(step.link)
     return (

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Literal
 
-from kernelproof.notes.names import Name, free_names, name_of
+from kernelproof.notes.names import Name, free_names, name_of, squared
 from kernelproof.notes.nodes import PLACEHOLDER, is_group, items, peel
 from kernelproof.notes.syntax import EMPTY, Kind, Node
 
@@ -23,6 +23,8 @@ class Description:
     length: Node = EMPTY  # of a family
     doubt: str = ""  # words about it that matter, and that we cannot turn into a hypothesis
 
+    derived: bool = False  # those words only say that it is computed from other things
+
     def __or__(self, later: "Description") -> "Description":
         keep = self.sizes and (not later.sizes or not later.sort)
         return Description(
@@ -30,7 +32,8 @@ class Description:
             self.sizes if keep else later.sizes,
             self.traits | later.traits,
             self.length if later.length == EMPTY else later.length,
-            later.doubt or self.doubt,
+            later.doubt if later.doubt and not (later.derived and self.doubt) else self.doubt,
+            all(x.derived for x in (self, later) if x.doubt),
         )
 
 
@@ -102,7 +105,7 @@ def head_of(tree: Node) -> Head | None:
     if (
         not parameters
         or len(set(parameters)) < len(parameters)
-        or not all(map(name_of, parameters))
+        or not all(name_of(x) or squared(x) for x in parameters)
     ):
         return None
     return Head(name, tuple(parameters), signature(name, group))

@@ -49,13 +49,17 @@ SOLVING = _words(
 )
 # The author does not claim that the relation is exactly true.
 HEDGED = _words(
-    "approximat\\w+|up to (?:an? |the )?(?:\\w+ )?(?:constant|factor|term|sign|scal)\\w*|ignor\\w+|"
+    "approximat\\w+|up to (?:an? |the )?(?:\\w+ )?(?:constant|factor|term|sign|scal)\\w*|ignor(?:e|ing|ed)|"
     "neglect\\w*|dropp?\\w*|omit\\w*|discard\\w*|absorb\\w*|roughly|asymptotic\\w*|abus\\w+|"
     "modulo|(?:first|second|leading) order|without loss|irrelevant"
 )
 DISOWNED = _words(
     "wrong(?! side)\\w*|incorrect(?!ly| side)|mistakes?|false(?! positive| negative| discovery)|fallacy|"
     "not (?:true|hold|valid|the case)|tempt\\w+|disprove|contradict\\w+|naive\\w* (?:think|expect)"
+)
+RANDOM = _words("random|independent|i\\.?i\\.?d|distribut\\w+|noise|variables?|has|have")
+MOMENT = re.compile(
+    r"(?:with|has|have|and)\s+(?:common\s+|finite\s+)?(mean|expectation|variance|covariance)(?: matrix| vector)?\s*$"
 )
 SPECTRAL = _words("spectral|operator norm|induced norm")
 # Properties that may be stated of "the data" or "the columns", without naming a symbol.
@@ -114,7 +118,7 @@ DERIVED = _words(
     "means?|averages?|variances?|covariances?|deviations?|estimat\\w+|residuals?|errors?|sums?|total|"
     "fitted|predict\\w+|differences?|ratios?|distances?|lengths?|norms?|counts?|proportions?|"
     "fractions?|frequenc\\w+|moments?|median|statistics?|correlations?|precisions?|scores?|loss|"
-    "outputs?|margins?|labels?|angles?|area|radius|entries|entry|elements?|components?|coordinates?|rows?|columns?"
+    "outputs?|margins?|labels?|angles?|area|radius|entries|entry|elements?|components?|coordinates?|(?:rows?|columns?)(?! vec)"
 )
 # Words that always give a symbol properties beyond its sort.
 SPECIAL = _words(

@@ -60,7 +60,7 @@ class Memory:
         for name in free_names(tree):
             if not usage_of(tree).get(name.own, Use.NONE) & (Use.WHOLE | Use.SIZE):
                 old = self.descriptions.get(name.own, NOTHING)
-                self.descriptions[name.own] = replace(old, doubt=doubt)
+                self.descriptions[name.own] = replace(old, doubt=doubt, derived=False)
                 self._doubted[name.own] = self.now
 
     def forget(self, key: str, before: int) -> None:

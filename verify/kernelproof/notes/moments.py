@@ -10,7 +10,7 @@ from functools import lru_cache
 
 from kernelproof.core import build
 from kernelproof.core.sorts import INT, SCALARS, SIZE, Sort
-from kernelproof.core.terms import Term, symbol
+from kernelproof.core.terms import Term, subterms, symbol
 from kernelproof.notes.names import Name, free_names, name_of
 from kernelproof.notes.nodes import is_group, items, peel
 from kernelproof.notes.reader import Reader
@@ -136,5 +136,11 @@ def moment(reader: Reader, name: Name, group: Node) -> Term | None:
         template = (
             rf"\operatorname{{{kind.title()}}}\left({', '.join(['#1', '#2'][: len(values)])}\right)"
         )
+    reader.doubt("its random variables may have properties that are stated elsewhere") if not all(
+        "random" in reader.problem.setting.about(reader.names[x.data]).traits
+        for value in values
+        for part in subterms(value)
+        if part.op == "apply" and index in part.args and (x := part.args[0]).data in reader.names
+    ) else None
     reader.scope["moments are taken over any finite set of equally likely outcomes"] = None
     return build.named(template, result, *values)

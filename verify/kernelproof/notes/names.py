@@ -5,12 +5,12 @@ index: its label is part of its key.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from kernelproof.notes.nodes import INFINITE, factors, is_group, items, offset
 from kernelproof.notes.spelling import spell
-from kernelproof.notes.syntax import Kind, Node
+from kernelproof.notes.syntax import EMPTY, Kind, Node
 
 # Subscripts that `notation.py` has found to be indices are wrapped in a LIST with this text.
 INDICES = "indices"
@@ -24,6 +24,7 @@ class Name:
     above: tuple[str, ...] = ()
     indices: tuple[Node, ...] = ()
     labels: tuple[Node, ...] = ()
+    tree: Node = field(default=EMPTY, compare=False)
 
     @property
     def key(self) -> str:
@@ -96,6 +97,11 @@ class Name:
 
 @lru_cache(maxsize=8192)
 def name_of(tree: Node) -> Name | None:
+    name = _name_of(tree)
+    return name and replace(name, tree=tree)
+
+
+def _name_of(tree: Node) -> Name | None:
     if tree.kind is Kind.SYMBOL:
         return None if tree == INFINITE else Name(tree, spell(tree))
     if tree.kind not in (Kind.ACCENT, Kind.SUB, Kind.SUP, Kind.PRIME):
@@ -186,3 +192,12 @@ def free_names(tree: Node, bound: frozenset[Node] = frozenset()) -> Iterator[Nam
 def keys_of(tree: Node) -> frozenset[str]:
     """Where to look for what has been said about the free names in `tree`."""
     return frozenset(key for name in free_names(tree) for key in (name.key, name.own))
+
+
+def squared(tree: Node) -> Name | None:
+    """σ, for σ², which authors use as a variable in its own right."""
+    return (
+        name_of(tree.children[0])
+        if tree.kind is Kind.SUP and tree.children[1].text == "2"
+        else None
+    )

@@ -96,7 +96,13 @@ def _uses(tree: Node, symbol: Node) -> bool:
 def tidy(tree: Node, habit: Habits) -> Node:
     marks = {_BIG_T} | ({_SMALL_T} if habit.t_transposes and not _uses(tree, _SMALL_T) else set())
 
+    integrates = any(part.kind is Kind.INTEGRAL or part.text == r"\infty" for part in tree.walk())
+
     def first(part: Node) -> Node:
+        if integrates and part.kind is Kind.SUP and part.children[0].kind is Kind.SUB:
+            (body, lower), upper = part.children[0].children, part.children[1]
+            if is_group(body, "[]") and Kind.MARK not in (lower.kind, upper.kind):
+                return Node(Kind.AT, "", (body, lower, upper), part.span)
         try:
             return ellipses.expand(_transposed(part, marks, habit))
         except (Malformed, NotUnderstood) as trouble:

@@ -139,10 +139,18 @@ def said_in(sentence: Sentence) -> Iterator[Said]:
         )
         for at, tree in enumerate(trees)
     ]
+    counting = [
+        tree.kind is Kind.CHAIN
+        and tree.children[0].kind is Kind.SYMBOL
+        and Kind.DOTS in {x.kind for x in tree.children[2].children}
+        for tree in trees
+    ]
     # Sizes become part of the words; what is left are the possible subjects.
     phrases, places = [pieces[0]], []
     for at, words in enumerate(pieces[1:]):
-        if sized[at]:
+        if counting[at] and not phrases[-1].strip(" ,"):
+            phrases[-1] = " " + words.lstrip(" ,")
+        elif sized[at]:
             phrases[-1] += f" ⟦{at}⟧ {words}"
         else:
             places.append(at)
@@ -209,14 +217,18 @@ def _from_words(before: str, after: str, trees: list[Node], subject: Node) -> De
         definite = re.match(r"\s*(?:the|its|their)\b", rest) and not typed
         said |= _of_phrase(rest, trees, typed and " of " not in rest + " ")
         plain = said.sort and " of " not in re.sub("(number|vector|matrix) of", "", rest + " ")
-        return said if said.doubt or not definite or plain else replace(said, doubt=_tidied(rest))
+        return (
+            said
+            if said.doubt or not definite or plain
+            else replace(said, doubt=_tidied(rest), derived=True)
+        )
     nearest = " ".join(rest.split(",")[0].split()[:6])
     if lexicon.SWEEPING.search(nearest) or (
         (copula or subject.kind is not Kind.CHAIN)
         and lexicon.SPECIAL.search(nearest)
         and not lexicon.NEGATION.search(rest)
     ):
-        return replace(said, doubt=_tidied(nearest))
+        return replace(said, doubt=_tidied(nearest), derived=False)
     return said
 
 
@@ -237,12 +249,17 @@ def _of_phrase(phrase: str, trees: list[Node], typed: bool) -> Description:
             traits.update(meanings)
             rest = pattern.sub(" ", rest)
     leftover = any(pattern.search(rest) for pattern, _ in lexicon.TRAITS[:-5])
-    special = (
-        leftover or lexicon.SPECIAL.search(rest) or (not typed and lexicon.DERIVED.search(rest))
-    )
+    special = leftover or lexicon.SPECIAL.search(rest)
+    derived = not special and not typed and bool(lexicon.DERIVED.search(rest))
     if phrase.strip():
         traits.add("introduced")
-    return Description(sort, sizes, frozenset(traits), doubt=_tidied(phrase) if special else "")
+    return Description(
+        sort,
+        sizes,
+        frozenset(traits),
+        doubt=_tidied(phrase) if special or derived else "",
+        derived=derived,
+    )
 
 
 def _tidied(phrase: str) -> str:
@@ -256,3 +273,20 @@ def unconsumed(text: str) -> str:
         " ",
         text,
     )
+
+
+def moments_in(sentence: Sentence) -> Iterator[tuple[Node, str, Node]]:
+    """(X, "variance", σ²) for "X has mean μ and variance σ²"."""
+    pieces = SLOT.split(sentence.text)[::2]
+    owners: list[Node] = []
+    for words, mention in zip(pieces, sentence.mentions, strict=False):
+        stated = lexicon.MOMENT.search(words)
+        if stated and mention.tree.kind is not Kind.LIST and not mention.formula.display:
+            value = mention.tree.children[0] if mention.tree.kind is Kind.CHAIN else mention.tree
+            yield from ((owner, stated[1], value) for owner in owners)
+        elif lexicon.RANDOM.search(sentence.text):
+            owners = (
+                [mention.tree]
+                if subjects(mention.tree) and mention.tree.kind is not Kind.CHAIN
+                else []
+            )

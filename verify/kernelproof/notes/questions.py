@@ -63,10 +63,14 @@ def _bare(claim: Claim, status: Status, reason: str = "") -> Result:
 
 
 def _decide(claim: Claim) -> Result:
+    from kernelproof.core.trials import Outcome
     from kernelproof.search.refute import Search
 
-    if not claim.fault and Search(claim).run(_INSTANCES) is not None:
+    search = Search(claim)
+    if not claim.fault and search.run(_INSTANCES) is not None:
         return _bare(claim, Status.REFUTED)
+    if claim.hypotheses and set(search.outcomes) == {Outcome.UNMET}:
+        return _bare(claim, Status.UNDECIDED, "no values were found that meet the hypotheses")
     return _explain(claim)
 
 

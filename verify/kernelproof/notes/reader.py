@@ -53,6 +53,7 @@ class Reader:
     assumed: dict[Term, None] = field(default_factory=dict)
     scope: dict[str, None] = field(default_factory=dict)
     doubts: dict[str, None] = field(default_factory=dict)  # why a counterexample may not count
+    blanks: dict[str, None] = field(default_factory=dict)  # the same, for unknown functions
     fragile: str = ""  # why this reading can prove the step, but says nothing against it
 
     def term(self, tree: Node) -> Term:

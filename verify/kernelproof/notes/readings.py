@@ -196,10 +196,12 @@ def shallow(link: Node, reading: Reading) -> Reading | None:
 
 
 def _assemble(reader: Reader, statement: Term) -> Reading:
-    doubts, fragile = dict(reader.doubts), reader.fragile
+    doubts, blanks, fragile = dict(reader.doubts), dict(reader.blanks), reader.fragile
     stated = {x.data for x in statement.free}
     ranges, relations, unknowns = hypotheses.gather(reader, statement)
     reader.doubts, reader.fragile = doubts, fragile
+    if _calls(statement.args[0]) != _calls(statement.args[-1]):
+        reader.doubts |= blanks
     numbers_last = sorted(
         reader.guesses, key=lambda x: 1 / (1 + x[1].data) if x[1].op == "number" else 0
     )
@@ -235,8 +237,15 @@ def _assemble(reader: Reader, statement: Term) -> Reading:
     undeclared = []
     for term, name in names.items():
         said = setting.about(name)
-        if said.doubt:
+        tied = not isinstance(term.sort, Function) and any(
+            x.sort not in SCALARS for x in names if x is not term
+        )
+        if said.doubt and (tied or not said.derived):
             unknowns.append(f"{name.written} is described in words ({said.doubt})")
+        elif said.doubt or term.data.startswith("{"):
+            undeclared.append(name.written)
+        elif any(name.own in keys_of(fact.tree) for fact, _ in ties):
+            continue
         elif "function" in said.traits and not isinstance(term.sort, Function):
             unknowns.append(f"{name.written} is a function")
         elif (
@@ -288,3 +297,14 @@ def _doubt_series(reader: Reader, statement: Term) -> None:
             for x in subterms(statement)
         )
         reader.doubt("a series is not a finite sum", fragile=not alike or stepped)
+
+
+def _calls(side: Term) -> set[str]:
+    """The values of unknown functions that a side uses, whatever its indices are called."""
+    found = set()
+    for part in subterms(side):
+        if part.op == "symbol" and part.data.startswith("{"):
+            found.add(part.data)
+        elif part.op == "apply" and any(x.sort is not INT for x in part.args[1:]):
+            found.add(repr(substitute(part, {x: ONE for x in part.free if x.sort is INT})))
+    return found

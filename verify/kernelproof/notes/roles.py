@@ -50,8 +50,10 @@ class Walker:
                 self.thread.nearby["spectral"] = Use.SEEN
             self.fixed.append({mention.tree for mention in sentence.mentions})
             first = sentence.mentions[0]
+            line = first.source.line(first.formula.span.start)
             for said in prose.said_in(sentence):
-                memory.describe(said, first.source.line(first.formula.span.start))
+                memory.describe(said, line)
+            declarations.state_moments(memory, sentence, line)
             for mention in in_order(sentence):
                 yield from self._mention(sentence, mention)
         yield from self.thread.conclude()

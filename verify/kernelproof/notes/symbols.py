@@ -1,14 +1,14 @@
 """The values of names, of calls, and of quantities that stay opaque."""
 
-from dataclasses import replace
+import re
 
 from kernelproof.core import build
 from kernelproof.core.sorts import INT, INTEGERS, REAL, SCALARS, SIZE, Function, Matrix, Sort
 from kernelproof.core.terms import ONE, ZERO, Term, make, shape, symbol
 from kernelproof.notes import kinds, moments
 from kernelproof.notes.facts import Fact, arguments, signature
-from kernelproof.notes.names import Name, free_names, keys_of, name_of
-from kernelproof.notes.nodes import PLACEHOLDER, NotUnderstood, replaced
+from kernelproof.notes.names import Name, free_names, keys_of, name_of, squared
+from kernelproof.notes.nodes import PLACEHOLDER, NotUnderstood, node, replaced
 from kernelproof.notes.reader import Reader
 from kernelproof.notes.shapes import Mismatch
 from kernelproof.notes.spelling import spell
@@ -58,7 +58,15 @@ def unfold(reader: Reader, fact: Fact, name: Name, args: list[Term] | None = Non
             x: v for i, v in zip(head.name.indices, indices, strict=True) if (x := name_of(i))
         }
     if args is not None:
-        values |= dict(zip([*map(name_of, head.parameters)] or ["dot"], args, strict=True))
+        for parameter, arg in zip(head.parameters or (PLACEHOLDER,), args, strict=True):
+            if root := squared(parameter):
+                values[root] = (
+                    arg.args[0]
+                    if arg.op == "pow" and arg.args[1].data == 2
+                    else reader.shapes.make("sqrt", arg)
+                )
+            else:
+                values[name_of(parameter) or "dot"] = arg
     elif len(head.parameters) == 1 and reader.use(name) & Use.NORMED and kinds.has_sections(reader):
         body = replaced(body, {head.parameters[0]: PLACEHOLDER})
     if moments.is_constant(reader, name):
@@ -142,7 +150,18 @@ def _entry(reader: Reader, name: Name) -> Term | None:
     for count in (2, 1):
         whole = name.whole(count)
         for array in whole.fonts() if whole else ():
-            if array not in reader.bound and not reader.use(array) & Use.BARE:
+            said = problem.setting.about(array)
+            stated = (
+                said.sizes
+                and "old" not in said.traits
+                and not reader.use(name) & ARRAY
+                and not name.bold
+            )
+            if (
+                array not in reader.bound
+                and not reader.use(array) & Use.BARE
+                and not (stated and (count == 2 or not name.numbered))
+            ):
                 continue
             fact = problem.setting.definitions.get(array.own)
             if fact and name.key in keys_of(fact.body):
@@ -190,7 +209,8 @@ def _mean(reader: Reader, name: Name) -> Term | None:
     reader.guesses.append((length, symbol("n", SIZE)))
     mean = build.named(name.key, build.total(index, 1, length, member) / length)
     reader.scope["a bar is read as the sample mean"] = None
-    reader.doubt(f"nothing defines {name.written}")
+    if not re.search("^(?!.*weight).*(mean|average)", reader.problem.setting.about(name).doubt):
+        reader.doubt(f"nothing defines {name.written}")
     return mean
 
 
@@ -269,7 +289,7 @@ def call(reader: Reader, name: Name, group: Node, args: list[Term] | None = None
     suffix = signature(name, group)
     fact = definition(reader, name, suffix)
     if suffix and not fact:
-        return opaque(reader, Node(Kind.ROW, "", (Node(Kind.WORDS), group)), name)
+        return probability(reader, name, group)
     args = args or [reader.term(tree) for tree in trees]
     section = reader.use(name) & Use.SECTION and kinds.has_sections(reader)
     if fact and fact.head and len(args) == (len(fact.head.parameters) or 1):
@@ -296,7 +316,7 @@ def call(reader: Reader, name: Name, group: Node, args: list[Term] | None = None
             inner = build.inner(function, _feature(reader, kernel, args))
             return build.named("#1(#2)", inner, function, *args)
     if "function" not in said.traits:
-        reader.doubt(f"nothing defines the function {name.written}")
+        reader.blanks[f"nothing defines the function {name.written}"] = None
     return generic(reader, name, args)
 
 
@@ -333,32 +353,65 @@ def dot(reader: Reader, tree: Node) -> Term:
     return symbol(name.key, kinds.sort_of(reader, name, name.key))
 
 
-def opaque(reader: Reader, tree: Node, head: Name | None = None, array: bool = False) -> Term:
+def opaque(reader: Reader, tree: Node, array: bool = False, number: bool = False) -> Term:
     """An unknown quantity, which depends on every index and every variable in it."""
-    reached = [*(free_names(x) for x in (head.indices + head.labels if head else ()))]
-    names = [*(x for group in reached for x in group), *reader.problem.setting.reach(tree)]
+    names = reader.problem.setting.reach(tree)
+    names += [x for name in names for label in name.labels for x in free_names(label)]
     counters = [x for x in dict.fromkeys(names) if reader.use(x) & Use.WHOLE and not x.indices]
-    written = {x.letter for x in free_names(tree)} | {x.letter for x in names[: len(reached)]}
-    holes = {x.letter: f"#{at}" for at, x in enumerate(counters, 1) if x.letter in written}
     variables = [x for x in dict.fromkeys(names) if x not in counters and _varies(reader, x)]
-    prefix = head.key if head else ""
-    for place, index in enumerate(head.indices if head else (), 1):
-        prefix = prefix.replace(f"#{place}", spell(index, holes).replace("#", "\0"))
-    body = tree.children[1] if head else tree
-    template = prefix.replace("\0", "#") + spell(body, holes)
+    template = spell(tree, {x.letter: f"#{at}" for at, x in enumerate(counters, 1)})
     title = "{" + template.replace("#", r"\cdot_") + "}"
     given = [named_value(reader, x) for x in (*counters, *variables)]
-    name = replace(Name(Node(Kind.SYMBOL, "x"), title))
+    name = Name(Node(Kind.SYMBOL, "x"), title)
     sort: Sort = REAL
-    if array or (reader.problem.arrays and not head):
-        options = ["vector", "real", "matrix", "row"] if array else ["real", "vector", "matrix"]
-        reader.choose(title, options)
+    if array or (reader.problem.arrays and not number):
+        reader.choose(
+            title, ["vector", "real", "matrix", "row"] if array else ["real", "vector", "matrix"]
+        )
         sort = kinds.sort_of(reader, name, title)
     if "outcome" in reader.bound:
         given.append(reader.bound["outcome"])
     reader.names[title] = name
-    reader.doubt(
-        f"{(head.written if head else '') + spell(body)} is treated as an unknown quantity"
-    )
+    reader.blanks[f"{spell(tree).replace(' ', '{}')} is treated as an unknown quantity"] = None
     result = applied(reader, title, given, len(counters), sort)
     return make("named", result, *given[: len(counters)], data=template) if given else result
+
+
+def probability(reader: Reader, name: Name, group: Node) -> Term:
+    """p(x | y) as p(x, y) / p(y), each of which is an unknown quantity."""
+    head = Node(
+        Kind.SYMBOL,
+        name.letter.text.replace("Pr", "P"),
+        style=name.letter.style.replace("bb", "").replace("roman", ""),
+    )
+    written = name.tree
+    content = group.children[0]
+    if content.kind is not Kind.GIVEN or content.text != "|" or name.key != spell(name.letter):
+        simple = name.key == spell(name.letter) and content.text != ";"
+        return (
+            _joint(reader, head, _events(content))
+            if simple
+            else opaque(reader, node(Kind.ROW, written, group), number=True)
+        )
+    given = _events(content.children[1])
+    ratio = _joint(reader, head, [*_events(content.children[0]), *given]) / _joint(
+        reader, head, given
+    )
+    counters = [
+        x for x in dict.fromkeys(free_names(group)) if reader.use(x) & Use.WHOLE and not x.indices
+    ]
+    template = spell(
+        node(Kind.ROW, written, group), {x.letter: f"#{at}" for at, x in enumerate(counters, 1)}
+    )
+    return build.named(template, ratio, *(named_value(reader, x) for x in counters))
+
+
+def _events(tree: Node) -> list[Node]:
+    if tree.kind is Kind.LIST or (tree.kind is Kind.BINARY and tree.text in ("cap", "and")):
+        return [event for child in tree.children for event in _events(child)]
+    return [tree]
+
+
+def _joint(reader: Reader, head: Node, events: list[Node]) -> Term:
+    listed = node(Kind.LIST, *sorted(set(events), key=spell), text=",")
+    return opaque(reader, node(Kind.ROW, head, node(Kind.GROUP, listed, text="()")), number=True)

@@ -50,6 +50,20 @@ def _uses(tree: Node, following: Node, passed: bool = False) -> Iterator[tuple[N
     if name is not None:
         yield name, Use.SEEN | _called(following) | (Use.NONE if passed else Use.OPERAND)
         yield from ((x, Use.WHOLE) for index in name.indices for x in free_names(index))
+        if (
+            name.letter.text in ("I", "1")
+            and len(name.below) == 1
+            and not _called(following) & Use.CALLED
+        ):
+            sizes = [
+                x
+                for x in map(name_of, (*name.indices, *name.labels))
+                if x and x.letter.text in "dkmnpqrDKMNPT"
+            ]
+            yield from ((x, Use.SIZE) for x in sizes)
+            yield from [(name, Use.MATRIX)] * (
+                bool(sizes) and name.letter.text == "I" and not name.above
+            )
         return
     yield from _evidence(tree)
     if tree.kind is Kind.ROW:
