@@ -48,10 +48,11 @@ def piecewise_constant(sheet: Sheet) -> Term:
     y, level = vector("y", n), family(r"\beta")[m]
     h = named("h_{#1}(x_{#2})", delta(region[i], m), m, i)
     count = named("n_{#1}", total(i, 1, n, h), m)
-    mean = named(r"\bar y_{#1}", total(i, 1, n, h * y[i]) / count, m)
+    mean = family(r"\bar y")[m]
     sheet.let("Observation i lies in region rᵢ, and each basis function marks a region.", h)
-    sheet.let("The count and the mean response of a region.", count, mean)
-    sheet.assume(forall(i, 1, n, between(1, region[i], M)), forall(m, 1, M, count > 0))
+    sheet.let("The count of a region. Its mean ȳ is what the second hypothesis says.", count)
+    sheet.assume(forall(i, 1, n, between(1, region[i], M)))
+    sheet.assume(forall(m, 1, M, eq(count * mean, total(i, 1, n, h * y[i]))))
 
     def rss(value: Term) -> Term:
         return total(i, 1, n, (y[i] - total(m, 1, M, value * h)) ** 2)

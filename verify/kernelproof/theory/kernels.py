@@ -30,7 +30,7 @@ from kernelproof.core.build import (
 from kernelproof.core.sorts import Point, Space
 from kernelproof.core.terms import ONE, Term, matrix_sort, symbol
 from kernelproof.theory import derive
-from kernelproof.theory.page import KERNELS, Page, Sheet, added, column
+from kernelproof.theory.page import KERNELS, Page, Sheet, column
 
 page = Page(KERNELS)
 
@@ -118,8 +118,8 @@ def poly_features(x: Term) -> Term:
 
 def _expanded(features: int, degree: int) -> tuple[Term, Term]:
     x, y = vector("x", features), vector("y", features)
-    products = added(x[k] * y[k] for k in range(1, features + 1))
-    return (1 + inner(x, y)) ** degree, derive.value((1 + products) ** degree)
+    kernel = (1 + total(k, 1, features, x[k] * y[k])) ** degree
+    return kernel, derive.value(kernel)
 
 
 @page.claim("kernel.poly-feature-map", "B324", "The six features of the quadratic kernel")
@@ -129,7 +129,7 @@ def poly_feature_map(sheet: Sheet) -> Term:
     kernel, expanded = _expanded(2, 2)
     sheet.lemma("SymPy multiplies out.", eq(kernel, expanded))
     sheet.let("Share each term between x and y.", poly_features(x))
-    return eq(kernel, inner(poly_features(x), poly_features(y)))
+    return eq((1 + inner(x, y)) ** 2, inner(poly_features(x), poly_features(y)))
 
 
 @page.claim("kernel.poly-dimension", "B322, B362", "The polynomial kernel has C(p + d, d) features")

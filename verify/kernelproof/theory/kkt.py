@@ -177,15 +177,13 @@ def kkt_dual(sheet: Sheet) -> Term:
     sheet.assume(eq(b, 0) | eq(eta.T * y, 0))
     L = substitute(lagrangian(margin), {gamma: one - eta})
     sheet.let("The primal objective, and the Lagrangian with γ = 1 − η.", margin, primal, L)
-    sheet.lemma("A free intercept needs ηᵀy = 0.", eq(derivative(L, b), -(eta.T * y)))
+    sheet.say("A free intercept needs the derivative in b to vanish, which is the constraint.")
     sheet.let("SymPy puts the stationary point into the Lagrangian.", coefficients(), dual())
-    sheet.lemma("That is its minimum.", eq(L, dual() + _square))
-    sheet.lemma(
-        "The primal exceeds the Lagrangian by the slackness terms.",
-        eq(primal, L + total(i, 1, n, _own_slackness)),
-    )
+    sheet.say("The Lagrangian exceeds that by a square, and the primal by slackness terms too.")
     return all_of(
         eq(dual(), total(i, 1, n, eta[i]) - signed.T * K * signed / (4 * lam)),
+        eq(L, dual() + _square),
+        eq(derivative(L, b), -(eta.T * y)),
         eq(primal - dual(), gap),
         forall(i, 1, n, _own_slackness >= 0),
         _square >= 0,

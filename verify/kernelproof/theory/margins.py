@@ -4,6 +4,7 @@ from functools import cache
 
 from kernelproof.core.build import (
     all_of,
+    between,
     cases,
     define,
     derivative,
@@ -12,6 +13,7 @@ from kernelproof.core.build import (
     forall,
     hadamard,
     iff,
+    implies,
     indicator,
     indices,
     inner,
@@ -274,25 +276,24 @@ def hard_margin_as_printed(sheet: Sheet) -> Term:
 @page.claim("erratum.hard-margin.corrected", "A1035", "It is, with a small enough λ before ‖β‖²")
 def hard_margin(sheet: Sheet) -> Term:
     sheet.scope = f"{EVERY_SIZE} Small enough is λaᵢ ≤ 1 for every multiplier."
-    (best0,), Z = reals(r"\hat\beta_0"), matrix("Z", n, p)
-    best, lack = named(r"\hat\beta", Z.T * a / 2), named("u", ones(n, 1) - beta0 * y - Z * beta)
-    sheet.let("Row i of Z is yᵢxᵢ, and uᵢ is what its margin lacks of one.", lack)
+    (best0,), Z, lack = reals(r"\hat\beta_0"), matrix("Z", n, p), vector("u", n)
+    best, of_rival = named(r"\hat\beta", Z.T * a / 2), ones(n, 1) - beta0 * y - Z * beta
+    of_best = named(r"\hat u", substitute(of_rival, {beta0: best0, beta: best}))
+    sheet.let("Row i of Z is yᵢxᵢ. Write what each margin lacks of one as u, or here û.", of_best)
     sheet.let("The hard margin's solution, by its Kuhn-Tucker conditions with multipliers a.", best)
-    loss = total(i, 1, n, pos(lack[i]))
-    J = define("J(#1, #2)", loss + lam * norm(beta) ** 2, beta0, beta)
-    at_best = {beta0: best0, beta: best}
-    left = substitute(lack.args[0], at_best)
-    sheet.assume(eq(total(i, 1, n, a[i] * y[i]), 0), forall(i, 1, n, (a[i] >= 0) & (left[i] <= 0)))
-    sheet.assume(eq(total(i, 1, n, a[i] * left[i]), 0), lam > 0, forall(i, 1, n, lam * a[i] <= 1))
-    sheet.let("The penalised form.", J(beta0, beta))
+    sheet.assume(eq(a.T * y, 0), eq(a.T * of_best, 0), forall(i, 1, n, of_best[i] <= 0))
+    sheet.assume(lam > 0, forall(i, 1, n, between(0, lam * a[i], 1)))
+    loss, no_loss = total(i, 1, n, pos(lack[i])), total(i, 1, n, pos(of_best[i]))
+    weighted = total(i, 1, n, lam * a[i] * lack[i])
     sheet.lemma(
         "A hinge is at least any fraction of its argument.",
-        loss >= total(i, 1, n, lam * a[i] * lack[i]),
+        loss >= weighted,
+        eq(weighted, lam * (a.T * lack)),
     )
+    sheet.lemma("The hard margin has no loss.", no_loss <= 0)
     square = norm(best) ** 2 + norm(beta - best) ** 2
-    sheet.lemma(
-        "Complete the square in the Lagrangian.",
-        eq(total(i, 1, n, a[i] * lack[i]) + norm(beta) ** 2, square),
-    )
-    sheet.lemma("The hard margin has no loss.", eq(substitute(loss, at_best), 0))
-    return J(best0, best) <= J(beta0, beta)
+    sheet.lemma("Complete the square.", eq(a.T * of_rival + norm(beta) ** 2, square))
+    least = no_loss + lam * norm(best) ** 2
+    bound = lam * norm(best) ** 2 + lam * (a.T * (lack - of_rival))
+    sheet.lemma("So:", lam * norm(beta - best) ** 2 >= 0, loss + lam * norm(beta) ** 2 >= bound)
+    return implies(eq(lack, of_rival), loss + lam * norm(beta) ** 2 >= least)

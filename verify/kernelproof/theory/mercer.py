@@ -61,6 +61,8 @@ def min_kernel(sheet: Sheet) -> Term:
     sheet.let("The eigenvalues and eigenfunctions.", value(a), mode(a, x))
     square = derive.integral(smaller(x, y) ** 2, y, [0, x, 1])
     sheet.say("SymPy integrates the squared kernel over y, on each side of the diagonal.", square)
+    split = integral(y, 0, x, y * mode(a, y)) + x * integral(y, x, 1, mode(a, y))
+    sheet.lemma("Integrate an eigenfunction on each side too.", eq(split, value(a) * mode(a, x)))
     both = integral(s, 0, 1, integral(y, 0, 1, smaller(s, y) ** 2))
     return all_of(
         eq(integral(y, 0, 1, smaller(x, y) * mode(a, y)), value(a) * mode(a, x)),

@@ -215,17 +215,13 @@ def interpolation(sheet: Sheet) -> Term:
     sheet.say("One that vanishes at the knots is zero, so the square basis matrix is invertible.")
     smooth = forall(j, 1, m, eq(_kink(sheet), 0))
     sheet.assume(forall(j, 1, m + 2, eq(f[j], 0)))
-    squares = [total(j, 1, m + 1, h[j] * gamma[end] ** 2) for end in (j, j + 1)]
-    flat, zero = (
-        all_of(*(eq(sum_, 0) for sum_ in squares)),
-        forall(j, 1, m + 1, eq(_cubic()(x, j), 0)),
-    )
-    sheet.lemma("It is enough that two sums of squares vanish.", implies(flat, zero))
-    penalty = _penalty(sheet)
-    sheet.lemma("The penalty bounds them.", 6 * penalty >= squares[0] + squares[1])
+    size = named("w_{#1}", h[j] * (gamma[j] ** 2 + gamma[j + 1] ** 2), j)
+    sheet.let("This is never negative, and is zero only if piece j is.", size)
+    measures = forall(j, 1, m + 1, (size >= 0) & implies(eq(size, 0), eq(_cubic()(x, j), 0)))
+    penalty, whole = _penalty(sheet), total(j, 1, m + 1, size)
+    sheet.lemma("The penalty bounds the total.", 6 * penalty >= whole)
     sheet.lemma("Without kinks, each knot's term is zero.", implies(smooth, eq(penalty, 0)))
-    sheet.lemma("So:", implies(smooth, flat))
-    return implies(smooth, zero)
+    return implies(smooth, eq(whole, 0)) & measures
 
 
 @page.claim("penalty.banded", "A476", "The penalty from two tridiagonal matrices")

@@ -82,8 +82,10 @@ def closed_form(sheet: Sheet) -> Term:
     sheet.scope = "The whole unit square, with its diagonal and edges."
     sheet.assume(*in_unit_square)
     sheet.let("The definition.", K1(s, t))
-    sheet.lemma("SymPy integrates, for each order of s and t.", eq(K1(s, t), kernel()))
+    derived = named(r"\kappa(#1, #2)", kernel(), s, t)
+    sheet.let("SymPy integrates, for each order of s and t.", derived)
     return all_of(
+        eq(K1(s, t), derived),
         implies(s <= t, eq(K1(s, t), t * s**2 / 2 - s**3 / 6)),
         implies(t <= s, eq(K1(s, t), s * t**2 / 2 - t**3 / 6)),
     )
@@ -195,8 +197,8 @@ def side_conditions(sheet: Sheet) -> Term:
     best, lines = named(r"\hat c", _printed(T)), blocks([[ones(n, 1), points]])
     sheet.let("The solution of k1.coefficients.", best, M)
     sheet.say("For a line, T holds ones and the points, and the condition is two sums.", lines)
-    sums = eq(total(i, 1, n, c[i]), 0) & eq(total(i, 1, n, c[i] * points[i]), 0)
-    return eq(T.T * best, 0) & implies(eq(lines.T * c, 0), sums)
+    sums = blocks([[total(i, 1, n, c[i])], [total(i, 1, n, c[i] * points[i])]])
+    return eq(T.T * best, 0) & eq(lines.T * c, sums)
 
 
 def _left_of_the_data(sheet: Sheet) -> None:

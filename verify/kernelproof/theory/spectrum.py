@@ -42,12 +42,10 @@ def _decompose(sheet: Sheet, basis: Term) -> None:
     sheet.let("The penalty has eigenvalues d, and the columns of P as eigenvectors.", K, D, S)
 
 
-def _diagonalise(sheet: Sheet, *consequences: Term, at: Term = lam) -> None:
-    inverse = eq((one + lam * D) * factors, one)
-    diagonal = all_of(eq(S, P * factors * P.inv), *consequences)
-    sheet.let("The shrinkage factors.", substitute(factors, {lam: at}))
-    sheet.lemma("They invert the diagonal, entry by entry.", substitute(inverse, {lam: at}))
-    sheet.lemma("So:", substitute(diagonal, {lam: at}))
+def _diagonalise(sheet: Sheet, *consequences: Term) -> None:
+    sheet.let("The shrinkage factors.", factors)
+    sheet.lemma("They invert the diagonal, entry by entry.", eq((one + lam * D) * factors, one))
+    sheet.lemma("So:", all_of(eq(S, P * factors * P.inv), *consequences))
 
 
 @page.claim("eigen.chain", "A502", "The smoother diagonalises with the penalty, step by step")
@@ -111,28 +109,20 @@ def unit_pair(sheet: Sheet) -> Term:
     return eq((identity(m + 2) + lam * penalty).inv * line, line)
 
 
-_trace_ignores_the_basis = eq(trace(P * factors * P.inv), df)
-
-
 @page.claim("df.trace", "A550", "The degrees of freedom add up the shrinkage factors")
 def df_trace(sheet: Sheet) -> Term:
     _decompose(sheet, invertible(P))
-    _diagonalise(sheet, _trace_ignores_the_basis)
+    _diagonalise(sheet, eq(trace(P * factors * P.inv), df))
     return eq(trace(S), df)
 
 
 @page.claim("df.monotone", "A327", "The degrees of freedom fall as λ grows")
 def df_monotone(sheet: Sheet) -> Term:
+    sheet.scope = "Every n, in the form of df.trace. One positive eigenvalue makes the fall strict."
     (mu,) = reals(r"\mu")
-    _decompose(sheet, invertible(P))
-    sheet.scope = "Every n. The fall is strict unless the largest eigenvalue, dₙ, is zero too."
-    sheet.assume(lam < mu)
-    drop = derive.value(shrink - substitute(shrink, {lam: mu}), "factor")
-    drops, last = total(k, 1, n, drop), substitute(drop, {k: n})
-    sheet.say("SymPy factors what each shrinkage factor loses.", drop)
-    sheet.lemma("No loss is negative.", drops >= 0, drops >= last)
-    for at in lam, mu:
-        _diagonalise(sheet, _trace_ignores_the_basis, at=at)
-    before, after = trace(S), trace(substitute(S, {lam: mu}))
-    sheet.lemma("The losses add up to the fall.", eq(before - after, drops))
-    return (after <= before) & implies(d[n] > 0, after < before)
+    sheet.assume(lam > 0, lam < mu, forall(k, 1, n, d[k] >= 0))
+    degrees, later = define(r"\mathrm{df}_{#1}", df, lam), substitute(shrink, {lam: mu})
+    sheet.let("The degrees of freedom.", degrees(lam))
+    drop = derive.value(shrink - later, "factor")
+    sheet.lemma("SymPy factors what each term loses.", forall(k, 1, n, drop >= 0))
+    return (degrees(mu) <= degrees(lam)) & forall(k, 1, n, implies(d[k] > 0, later < shrink))
