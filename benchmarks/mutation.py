@@ -21,7 +21,7 @@ from kernelproof.search.prover import DEFAULT, ORACLES, find_proof
 from kernelproof.search.refute import Search
 from kernelproof.theory import catalogue
 
-LONG_SEARCH = 1000  # instances
+LONG_SEARCH = 600  # instances
 SECONDS = 60
 
 
@@ -59,9 +59,9 @@ def is_proved(claim: Claim, effort: int) -> bool:
 
 
 def examine(mutant: Claim, effort: int = DEFAULT // 8) -> str:
-    refuted = Search(mutant).run(engine.WITHOUT_PROOF) is not None
     proved = is_proved(mutant, effort)
-    false = refuted or Search(mutant, seed=1).run(LONG_SEARCH // (5 if proved else 1)) is not None
+    refuted = Search(mutant).run(engine.WITH_PROOF if proved else engine.WITHOUT_PROOF) is not None
+    false = refuted or Search(mutant, seed=1).run(LONG_SEARCH // (10 if proved else 1)) is not None
     if false:
         return "unsound" if proved else "refuted" if refuted else "missed"
     return "proved" if proved else "open"

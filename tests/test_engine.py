@@ -13,6 +13,7 @@ from kernelproof.core import serial
 from kernelproof.core.certificates import Proof
 from kernelproof.core.claims import Claim
 from kernelproof.results import Result, Status
+from kernelproof.search.repair import candidates
 
 eq = b.eq
 TRUE = Claim("true", abs(x) * y >= x * y, [y > 0, x < 5])
@@ -138,6 +139,13 @@ def test_repairs_are_proved(statement, words):
     found = engine.repair(Claim("", statement))
     assert found.status is Status.PROVED
     assert found.text.startswith(words)
+
+
+def test_an_edit_that_only_empties_the_domain_is_no_repair():
+    found = candidates(Claim("", eq(b.sqrt(x) * y, x * y), [x >= 0]), hypotheses=False)
+    statements = [candidate.claim.statement for candidate in found]
+    assert eq(x * y, x * y) in statements
+    assert eq(b.sqrt(-x) * y, x * y) not in statements
 
 
 def test_what_is_far_from_true_has_no_repair():

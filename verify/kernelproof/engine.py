@@ -1,8 +1,8 @@
 """One claim in, one verdict out.
 
 A claim is first tried on instances, since most false claims fail at once. Then a proof is sought
-and checked by the core, and the claim is tried on more instances. So `proved` needs two methods that
-share no code to agree, and needs an instance to show that the hypotheses can be met.
+and checked by the core, and the claim is tried on more instances. So `proved` needs two separate
+methods to agree, and needs an instance to show that the hypotheses can be met.
 """
 
 from collections.abc import Iterator, Sequence
@@ -21,13 +21,21 @@ from kernelproof.core.trials import Outcome, Trial
 from kernelproof.errors import InputError
 from kernelproof.results import Counterexample, Necessity, Repair, Result, Status, Step, Trust
 from kernelproof.search import display
-from kernelproof.search.prover import DEFAULT, ORACLES, find_proof, narrate
+from kernelproof.search.narration import narrate
+from kernelproof.search.prover import DEFAULT, ORACLES, find_proof
 from kernelproof.search.refute import Search
 from kernelproof.search.repair import candidates
 
 BEFORE_PROOF, WITH_PROOF, WITHOUT_PROOF = 16, 32, 200  # instances to try
 FEWEST = 12  # instances for `tested`
 MOST_REPAIRS = 4  # that are put to the provers
+
+DISAGREEMENT = "internal error: it has both a proof and a counterexample; please report this"
+OBSTACLES = {
+    Outcome.SUSPECT: "it fails at values that seem to meet the hypotheses",
+    Outcome.UNDEFINED: "the statement is undefined wherever it was tried",
+    Outcome.UNMET: "no values were found that meet the hypotheses",
+}
 
 
 class Verdict(NamedTuple):
@@ -146,23 +154,20 @@ def _judge(claim: Claim, effort: int) -> Verdict:
     search = Search(claim)
     if search.run(BEFORE_PROOF) is not None:
         return Verdict(Status.REFUTED, search=search)
+    outcomes = search.outcomes
+    if not (outcomes[Outcome.HOLDS] or outcomes[Outcome.UNKNOWN]):
+        return Verdict(Status.UNDECIDED, next(why for o, why in OBSTACLES.items() if outcomes[o]))
     proof, trust = _checked_proof(claim, effort)
     failed = search.run(WITH_PROOF if proof else WITHOUT_PROOF) is not None
-    outcomes = search.outcomes
-    if failed and proof:
-        reason = "internal error: it has both a proof and a counterexample; please report this"
-        return Verdict(Status.UNDECIDED, reason)
-    if failed:
+    if failed and not proof:
         return Verdict(Status.REFUTED, search=search)
-    if not (outcomes[Outcome.HOLDS] or outcomes[Outcome.UNKNOWN]):
-        if outcomes[Outcome.UNDEFINED]:
-            return Verdict(Status.UNDECIDED, "the statement is undefined wherever it was tried")
-        if not outcomes[Outcome.SUSPECT]:
-            return Verdict(Status.UNDECIDED, "no values were found that meet the hypotheses")
-    if proof and (outcomes[Outcome.HOLDS] or not outcomes[Outcome.SUSPECT]):
+    if failed:
+        return Verdict(Status.UNDECIDED, DISAGREEMENT)
+    # A hypothesis about all values is only probed, so an instance may not really meet it.
+    if outcomes[Outcome.SUSPECT] and not (proof and search.sampler.probing):
+        return Verdict(Status.UNDECIDED, DISAGREEMENT if proof else OBSTACLES[Outcome.SUSPECT])
+    if proof:
         return Verdict(Status.PROVED, "", search, proof, trust)
-    if outcomes[Outcome.SUSPECT]:
-        return Verdict(Status.UNDECIDED, "it fails at values that seem to meet the hypotheses")
     if search.evaluated < (FEWEST if search.trial.symbols else 1):
         return Verdict(Status.UNDECIDED, "no proof was found, and too few instances were evaluated")
     return Verdict(Status.TESTED, "no proof was found", search)

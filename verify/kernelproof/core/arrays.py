@@ -4,6 +4,7 @@ An element of an inner-product space is a column.
 """
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import reduce
 from typing import Any
 
@@ -17,7 +18,7 @@ Value = Any  # a `Number` or an `Array`
 
 
 class Grid:
-    """A matrix with `Extended` entries, and as much of FLINT's interface as is needed to read it."""
+    """A matrix with `Extended` entries, which is read as FLINT's matrices are."""
 
     def __init__(self, rows: int, columns: int, cells: list[Number]) -> None:
         self.rows, self.columns, self.cells = rows, columns, cells
@@ -38,7 +39,7 @@ class Grid:
         return tabulate(self.columns, self.rows, lambda i, j: self[j, i])
 
 
-ARRAYS = (fmpq_mat, arb_mat, Grid)
+ARRAYS = frozenset({fmpq_mat, arb_mat, Grid})
 
 
 def is_array(value: Value) -> bool:
@@ -88,8 +89,8 @@ def total(values: Iterable[Value]) -> Value:
 
 def scale(a: Value, b: Value) -> Value:
     """The product of a number and a number or matrix, in either order."""
-    factor, other = (b, a) if is_array(a) else (a, b)
-    if not is_array(other):
+    factor, other = (b, a) if type(a) in ARRAYS else (a, b)
+    if type(other) not in ARRAYS:
         return factor * other
     if type(other) is Grid or isinstance(factor, Extended):
         return entrywise(lambda x: factor * x, other)
@@ -132,6 +133,9 @@ def determinant(a: Array) -> Number:
 
 
 def solve(a: Array, b: Array) -> Array:
+    if type(a) is Grid:
+        with suppress(Uncertain):
+            a = entrywise(numbers.concrete, a)
     if type(a) is Grid:
         adjugate, det = _adjugate(a)
         return scale(numbers.reciprocal(det), multiply(adjugate, b))

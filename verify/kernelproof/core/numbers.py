@@ -4,7 +4,7 @@ A ball certainly contains the true value. So balls can show that two numbers dif
 they are equal, and comparisons have more than two outcomes.
 """
 
-from abc import ABC, abstractmethod
+from contextlib import suppress
 from enum import IntEnum
 from typing import Any
 
@@ -13,7 +13,7 @@ from flint import arb, fmpq, fmpq_poly, fmpz
 Number = Any  # an `fmpq`, an `arb` or an `Extended`; they mix freely in sums and products
 
 NOUGHT, UNIT, HALF = fmpq(0), fmpq(1), fmpq(1, 2)
-LONGEST = 1 << 16  # bits; a power or factorial that would be longer becomes a ball
+LONGEST = 1 << 12  # bits; a power or factorial that would be longer becomes a ball
 RELATIVE_AGREEMENT, ABSOLUTE_AGREEMENT = 2.0**-26, 2.0**-36
 
 
@@ -51,30 +51,30 @@ class Truth(IntEnum):
         return self is Truth.TRUE
 
 
-class Extended(ABC):
+class Extended:
     """A number that depends on something else, such as an infinitesimal or an unknown."""
 
     __slots__ = ()
 
-    @abstractmethod
-    def __add__(self, other: Number) -> Number: ...
+    def __add__(self, other: Number) -> Number:
+        raise NotImplementedError
 
-    @abstractmethod
-    def __mul__(self, other: Number) -> Number: ...
+    def __mul__(self, other: Number) -> Number:
+        raise NotImplementedError
 
-    @abstractmethod
-    def sign(self) -> int: ...
+    def sign(self) -> int:
+        raise NotImplementedError
 
-    @abstractmethod
     def power(self, exponent: Number) -> Number:
         """For an exponent that is not a natural number."""
+        raise NotImplementedError
 
-    @abstractmethod
-    def apply(self, name: str) -> Number: ...
+    def apply(self, name: str) -> Number:
+        raise NotImplementedError
 
-    @abstractmethod
     def concrete(self) -> Number:
         """The rational or ball that it stands for."""
+        raise NotImplementedError
 
     def __radd__(self, other: Number) -> Number:
         return self + other
@@ -111,7 +111,7 @@ def concrete(x: Number) -> Number:
 
 
 def integer(x: Number) -> int:
-    x = concrete(x)
+    x = x if type(x) is fmpq else concrete(x)
     if type(x) is not fmpq or x.q != 1:
         raise Uncertain("an index or a size is not a known integer")
     return int(x.p)
@@ -192,12 +192,15 @@ def power(base: Number, exponent: Number) -> Number:
 def _natural_power(base: Number, times: int) -> Number:
     if times.bit_length() > 64:
         raise Uncertain("an exponent is too large")
+    if isinstance(base, Extended) and times > 2:
+        with suppress(Uncertain):
+            base = base.concrete()
     if type(base) is fmpq:
         if (base.height_bits() - 1) * times <= LONGEST and times.bit_length() < 32:
             return base**times
         base = arb(base)
-    result = UNIT
-    for bit in bin(times)[2:]:  # arb's own power gives up on a ball around zero
+    result = base if times else UNIT
+    for bit in bin(times)[3:]:  # arb's own power gives up on a ball around zero
         result = result * result * base if bit == "1" else result * result
     return result
 

@@ -14,6 +14,9 @@ SYMBOLS = {
     "otimes": "⊗", "sum": "Σ", "prod": "Π", "int": "∫", "infty": "∞", "partial": "∂",
     "nabla": "∇", "top": "T", "ell": "ℓ", "lvert": "|", "rvert": "|", "lVert": "‖", "rVert": "‖",
     "langle": "⟨", "rangle": "⟩", "lfloor": "⌊", "rfloor": "⌋", "dots": "…", "perp": "⊥",
+    "sim": "∼", "approx": "≈", "propto": "∝", "oplus": "⊕", "circ": "∘", "cap": "∩", "cup": "∪",
+    "mid": "|", "bullet": "•", "|": "‖", "pm": "±", "dagger": "†", "prime": "′", "setminus": "∖",
+    "leq": "≤", "geq": "≥", "ne": "≠", "ldots": "…", "cdots": "…", ";": " ", ":": " ", "!": "",
     "star": "*", "ast": "*", "quad": " ", ",": " ", "\\": "; ", "left": "", "left.": "",
     "right": "", "begin{pmatrix}": "[", "end{pmatrix}": "]", "begin{cases}": "{", "end{cases}": "}",
 }  # fmt: skip

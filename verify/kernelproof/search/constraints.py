@@ -9,16 +9,18 @@ steps are not revisited: it is cheaper to start a new draw.
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import product
 
 from flint import arb, fmpq
 
 from kernelproof.core import arrays, numbers
 from kernelproof.core.arrays import Value
+from kernelproof.core.build import eq
 from kernelproof.core.instances import is_discrete
 from kernelproof.core.numbers import NOUGHT, Number, NoValue, Truth
 from kernelproof.core.scope import Scope, Settings, probes
 from kernelproof.core.series import Infinitesimal, Series
-from kernelproof.core.sorts import SCALARS, Function, Sort
+from kernelproof.core.sorts import SCALARS, Function, Matrix, Sort
 from kernelproof.core.terms import Term
 from kernelproof.search import roots, structures, styles
 from kernelproof.search.goals import OPPOSITES, Goal, branches, negation
@@ -96,6 +98,8 @@ class Solver:
             yield partial(self._approximately, goal)
         if statement.op == "eq" and statement.args[0].sort in SCALARS:
             yield from (partial(self._with, pool, partial(self._rooted, goal)) for pool in pools)
+        elif statement.op == "eq" and isinstance(statement.args[0].sort, Matrix):
+            yield partial(self._entries, goal)
 
     def _first_of(self, ways: Iterable[Way]) -> list[Goal]:
         for way in ways:
@@ -124,6 +128,12 @@ class Solver:
             return self._forced(goal)
         finally:
             self.system.rough = False
+
+    def _entries(self, goal: Goal) -> list[Goal]:
+        left, right = goal.statement.args
+        rows, columns = self._scope_of(goal).shape(left.sort) or (1, 1)
+        places = product(range(1, rows + 1), range(1, columns + 1))
+        return [goal.about(eq(left[place], right[place])) for place in places]
 
     def _rooted(self, goal: Goal) -> list[Goal]:
         """Fixes all but one of an equation's unknowns, and solves for that one numerically."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from kernelproof.core.arrays import Value
-from kernelproof.core.build import all_of, zero_like
+from kernelproof.core.build import all_of, symmetric, zero_like
 from kernelproof.core.sorts import SCALARS
 from kernelproof.core.terms import ONE, Term, make, subterms
 
@@ -54,6 +54,18 @@ def branches(statement: Term) -> list[Term]:
             if left.args[1].data == 2:
                 return [make("eq", left.args[0], value) for value in (1, -1)]
     return []
+
+
+def without_inverse(statement: Term) -> Term:
+    """A matrix is symmetric or definite if its inverse is, and is easier to choose."""
+    match statement.op, statement.args:
+        case (("psd" | "pd"), (square,)) if square.op == "inverse":
+            return make("pd", square.args[0])
+        case "eq", (left, right):
+            for a, b in ((left, right), (right, left)):
+                if a.op == "inverse" and b in (a.T, a.args[0].T.inv):
+                    return symmetric(a.args[0])
+    return statement
 
 
 def aims(statement: Term) -> Iterator[Term]:

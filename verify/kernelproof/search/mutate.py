@@ -2,11 +2,23 @@
 
 from collections.abc import Iterator
 from enum import StrEnum, auto
+from itertools import combinations
 from typing import NamedTuple
 
 from kernelproof.core.build import rational
-from kernelproof.core.sorts import BOOL, INTEGERS, SCALARS, Function, Matrix, Sort
-from kernelproof.core.terms import BINDERS, ONE, Term, make, ordered, rebuild, shape, subterms, term
+from kernelproof.core.sorts import BOOL, INTEGERS, SCALARS, SIZE, Function, Matrix, Sort
+from kernelproof.core.terms import (
+    BINDERS,
+    ONE,
+    Term,
+    make,
+    ordered,
+    rebuild,
+    shape,
+    substitute,
+    subterms,
+    term,
+)
 
 
 class Kind(StrEnum):
@@ -48,7 +60,8 @@ RANGED = {"sum", "product", "maximum", "forall", "integral"}
 def edits(root: Term, *, inside_names: bool = False) -> list[Edit]:
     """Each different result once, the likelier kinds first. Some may be ill-formed."""
     symbols = [node for node in subterms(root) if node.op == "symbol"]
-    found = _edits(root, None, ordered({*symbols, *root.free}), inside_names)
+    symbols = ordered({*symbols, *root.free})
+    found = [*_edits(root, None, symbols, inside_names), *_swaps(root)]
     results: dict[Term, Edit] = {}
     for edit in sorted(found, key=lambda edit: list(Kind).index(edit.kind)):
         if edit.result is not root:
@@ -76,6 +89,16 @@ def _edits(node: Term, parent: Term | None, symbols: list[Term], inside: bool) -
             if edit.old is arg and (arg.size < 3 or node.op == "add") and node.sort is not BOOL:
                 edit = edit._replace(old=node, new=result)  # "1 → 2" alone would not say where
             yield edit._replace(kind=kind, result=result)
+
+
+def _swaps(root: Term) -> Iterator[Edit]:
+    """Two symbols that have changed places throughout one side."""
+    for place, side in enumerate(root.args if root.op in RELATIONS else ()):
+        if not any(node.op == "named" for node in subterms(side)):
+            for a, b in combinations(ordered(side.free), 2):
+                if a.sort == b.sort and a.sort is not SIZE:
+                    new = substitute(side, {a: b, b: a})
+                    yield Edit(Kind.SYMBOL, side, new, _with(root, place, new))
 
 
 def _with(node: Term, place: int, arg: Term) -> Term:
@@ -123,7 +146,7 @@ def _changes(node: Term, parent: Term | None, symbols: list[Term]) -> Changes:
     elif _is_index(node, parent) and node.op != "infinity":
         yield from ((Kind.INDEX, new) for new in (node + 1, node - 1))
     if not _is_index(node, parent) and node.op != "infinity":
-        yield from _value_changes(node, around)
+        yield from _value_changes(node, around, [s for s in symbols if s.sort is SIZE])
 
 
 def _other_numbers(node: Term, index: bool) -> Iterator[Term]:
@@ -139,7 +162,7 @@ def _other_numbers(node: Term, index: bool) -> Iterator[Term]:
     return (term(new) for new in nearby if new.denominator == 1 or value.denominator != 1)
 
 
-def _value_changes(node: Term, around: str) -> Changes:
+def _value_changes(node: Term, around: str, sizes: list[Term]) -> Changes:
     """What can be done to any number, vector or matrix."""
     whole = around not in ("mul", "matmul", "neg", "transpose")  # a whole term, not a factor
     if node.op == "neg":
@@ -148,6 +171,8 @@ def _value_changes(node: Term, around: str) -> Changes:
         yield Kind.SIGN, term(-node.data) if node.op == "number" and node.data < 0 else -node
     if (whole or around == "neg") and node.op not in ("number", "neg", "zeros"):
         yield from ((Kind.FACTOR, factor * node) for factor in (term(2), rational(1, 2)))
+        if node.size > 1:
+            yield from ((Kind.FACTOR, new) for n in sizes for new in (n * node, 1 / n * node))
     if node.sort in SCALARS and node.op in ("symbol", "apply", "entry", "named", "norm", "add"):
         if around != "pow":
             yield Kind.EXPONENT, node**2

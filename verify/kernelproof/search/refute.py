@@ -22,7 +22,7 @@ from kernelproof.search.unknowns import Infeasible
 
 STEPS_PER_INSTANCE = 100_000  # a step takes a microsecond or two
 STEPS_PER_WANTED = 4_000
-FEW, PATIENCE = 4, 100  # until there are a few instances, spend as if this many were wanted
+FEW, PATIENCE = 4, 60  # until there are a few instances, spend as if this many were wanted
 OVERHEAD = 40  # steps for a draw
 SHRINKING_STEPS = 60_000
 SIMPLEST = tuple(map(fmpq, ["0", "1", "-1", "2", "1/2", "-2", "3"]))
@@ -52,7 +52,7 @@ class Search:
             if self.steps > share * STEPS_PER_WANTED or attempt > share * 8:
                 break
             aim = None
-            if self.aims and attempt % 3 == 2 and self.steps_aiming <= self.steps // 2:
+            if self.aims and attempt % 3 == 2 and self.steps_aiming <= self.steps // 3:
                 aim = self.aims[attempt // 3 % len(self.aims)]
             before = self.steps
             outcome, instance = self._attempt(attempt, aim)

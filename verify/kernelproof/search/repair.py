@@ -1,6 +1,6 @@
 """Small changes to a wrong claim after which no counterexample can be found."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
@@ -17,13 +17,13 @@ from kernelproof.core.sorts import BOOL, REAL, Matrix
 from kernelproof.core.terms import Term, ordered
 from kernelproof.core.trials import Outcome
 from kernelproof.errors import InputError
-from kernelproof.search.mutate import Kind, edits
+from kernelproof.search.mutate import Edit, Kind, edits
 from kernelproof.search.refute import Search
 
 HYPOTHESIS = "hypothesis"
 LARGEST = 400  # nodes in a statement that is worth editing
 ENOUGH = 24  # instances
-STEPS = 1_500_000
+STEPS = 600_000
 SCREENING_STEPS = 200_000  # at each counterexample
 
 
@@ -54,45 +54,59 @@ def _is_false(statement: Term, scope: Scope) -> bool:
         return False
 
 
-def candidates(claim: Claim, extra: Sequence[Term] = ()) -> Iterator[Candidate]:
-    """The likeliest first. Each has survived sampling. `extra` are hypotheses that may be missing."""
-    screen, steps = _Screen(), 0
+def candidates(
+    claim: Claim, extra: Sequence[Term] = (), *, steps: int = STEPS, hypotheses: bool = True
+) -> Iterator[Candidate]:
+    """The likeliest first. Each has survived sampling.
+
+    Unless `hypotheses` is false, those in `extra` and the usual ones are tried after the edits.
+    """
+    screen = _Screen()
     if not claim.fault and (instance := Search(claim).run(ENOUGH)) is not None:
         screen.add(instance)
-    for candidate in _changed(claim, extra, screen):
+    missing = [*extra, *_usual_hypotheses(claim)] if hypotheses and not claim.fault else []
+    for candidate in _changed(claim, missing, screen):
         if candidate.claim.fault:
             continue
         search = Search(candidate.claim)
-        instance = search.run(ENOUGH // 4) or (search.evaluated and search.run(ENOUGH)) or None
-        enough = max(ENOUGH if search.trial.symbols else 1, search.outcomes[Outcome.UNDEFINED] // 2)
-        if instance is None and search.evaluated >= enough:
-            yield candidate
-        elif instance is not None and candidate.kind != HYPOTHESIS:
-            screen.add(instance)
-        steps += search.steps
-        if steps > STEPS:
+        if search.run(ENOUGH // 4) is None and search.evaluated:
+            search.run(ENOUGH)
+        enough = ENOUGH // 2 if search.trial.symbols else 1
+        if search.counterexample is not None:
+            if candidate.kind != HYPOTHESIS:
+                screen.add(search.counterexample)
+        elif search.evaluated >= max(enough, search.outcomes[Outcome.UNDEFINED] // 2):
+            if candidate.kind == HYPOTHESIS or _mends(claim, candidate.claim):
+                yield candidate
+        steps -= search.steps
+        if steps < 0:
             return
 
 
-def _changed(claim: Claim, extra: Sequence[Term], screen: _Screen) -> Iterator[Candidate]:
+def _mends(wrong: Claim, edited: Claim) -> bool:
+    """An edit mends nothing if it is defined only where the claim was right before."""
+    if wrong.fault or set(edited.side_conditions) <= set(wrong.side_conditions):
+        return True
+    narrowed = replace(wrong, hypotheses=(*wrong.hypotheses, *edited.side_conditions))
+    return Search(narrowed).run(ENOUGH) is not None
+
+
+def _changed(claim: Claim, missing: list[Term], screen: _Screen) -> Iterator[Candidate]:
     found = edits(claim.statement) if claim.statement.size <= LARGEST else []
     weakening = [edit for edit in found if edit.kind is Kind.RELATION and edit.old.op == "eq"]
 
-    def edited(wanted: bool) -> Iterator[Candidate]:
-        for edit in found:
-            if (edit in weakening) is wanted and edit.result.sort is BOOL:
-                if not screen.rejects(edit.result):
-                    words = f"write {text(edit.new)} for {text(edit.old)}"
-                    yield Candidate(edit.kind, words, replace(claim, statement=edit.result))
+    def edited(chosen: Iterable[Edit]) -> Iterator[Candidate]:
+        for edit in chosen:
+            if edit.result.sort is BOOL and not screen.rejects(edit.result):
+                words = f"write {text(edit.new)} for {text(edit.old)}"
+                yield Candidate(edit.kind, words, replace(claim, statement=edit.result))
 
-    yield from edited(False)
-    for given in () if claim.fault else (*extra, *_usual_hypotheses(claim)):
-        if given not in claim.hypotheses and (
-            not screen.scopes or _is_false(given, screen.scopes[0])
-        ):
+    yield from edited(edit for edit in found if edit not in weakening)
+    for given in missing:
+        if all(_is_false(given, scope) for scope in screen.scopes[:1]):
             stronger = replace(claim, hypotheses=(*claim.hypotheses, given))
             yield Candidate(HYPOTHESIS, f"assume {text(given)}", stronger)
-    yield from edited(True)
+    yield from edited(weakening)
 
 
 def _usual_hypotheses(claim: Claim) -> Iterator[Term]:

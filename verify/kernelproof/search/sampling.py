@@ -35,6 +35,8 @@ class Sampler:
         self.trial, self.seed = trial, seed
         nodes = list(subterms(make("and", trial.statement, *trial.hypotheses)))
         self.endless = any(map(_is_endless, nodes))
+        assumed = subterms(make("and", *trial.hypotheses))
+        self.probing = any(node.op == "every" or _is_endless(node) for node in assumed)
         constants = [fmpq(*node.data.as_integer_ratio()) for node in nodes if node.op == "number"]
         near = (c * times for c in constants[:8] if c not in (0, 1) for times in (1, -1, 2))
         self.landmarks = tuple(near)
@@ -132,7 +134,7 @@ class Draw(dict[Term, Any]):
         solver.roughly = roughly
         wanted = [given for given in trial.hypotheses if not self._define(given)]
         wanted += [*self.sampler.conditions, *([] if aim is None else [aim])]
-        remaining = solver.linear(map(Goal, wanted))
+        remaining = solver.linear(Goal(goals.without_inverse(one)) for one in wanted)
         self.system.may_choose = True
         whole = [name for name in trial.symbols if name.sort in INTEGERS]
         for name in sorted(self.rng.sample(whole, len(whole)), key=lambda n: n.sort is not SIZE):

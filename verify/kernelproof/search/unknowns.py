@@ -93,6 +93,8 @@ class Affine(Extended):
         if type(other) not in (Affine, fmpq):
             return NotImplemented
         system = self.system
+        if type(other) is fmpq:
+            return system.number({key: c * other for key, c in self.form.items()} if other else {})
         while True:
             a, b = system.form(self), system.form(other)
             for factor, rest in ((b, a), (a, b)):
@@ -137,7 +139,7 @@ class System:
         return Affine(self, {len(self.unknowns) - 1: UNIT})
 
     def number(self, form: Form) -> Number:
-        self.work += 1
+        self.work += 2 + len(form) // 2
         return form.get(CONSTANT, NOUGHT) if _is_constant(form) else Affine(self, form)
 
     def form(self, value: Number) -> Form:
@@ -267,12 +269,13 @@ class System:
 
     def _ends(self, key: int) -> tuple[End | None, End | None]:
         """The range of one unknown. For CONSTANT, only checks that there is a solution."""
+        self.work += 4 + len(self.inequalities)
         rows = [Inequality(self._reduced(form), strict) for form, strict in self.inequalities]
         self.inequalities = rows = _open(rows)
         if key != CONSTANT:
             rows = _connected(rows, key)
         while others := {other for row in rows for other in row.form} - {key, CONSTANT}:
-            self.work += len(rows)
+            self.work += len(rows) * (2 + len(others))
             rows = _eliminated(rows, min(others, key=lambda k: (_pairs(rows, k), k)))
         ends = [
             (End(-form.get(CONSTANT, NOUGHT) / form[key], s), form[key] > 0) for form, s in rows
