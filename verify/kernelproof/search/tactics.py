@@ -326,7 +326,7 @@ def index_notation(goal: Goal) -> Iterator[Plan]:
 
 def plain_entries(goal: Goal) -> Iterator[Plan]:
     if pushed(goal.statement).op == "eq" and _indexed(residue(goal)):
-        yield [Step("entries", final=True), Step("entrywise", final=True)]
+        yield [Step(rule, final=True) for rule in ("entries", "entrywise", "facts_by_entries")]
 
 
 def _indexed(root: Term) -> bool:

@@ -253,16 +253,18 @@ def _equate(context: Context, clause: Clause) -> Context:
 def refined(context: Context, mode: str) -> Context:
     """The same facts under a finer normal form."""
     changed = {"entries": {"trace", "det", "inverse"}, "ranges": {"sum", "integral"}}[mode]
-    old = context
-    context = context.replace(modes=context.modes | {mode})
-    for rule in old.rules:
-        if not rule.left.word and any(
-            part.op in changed for part in subterms(rule.clause.body.args[0])
-        ):
-            context = _add_rule(context, rule.clause)
-    for bound in old.bounds:
-        if any(part.op in changed for part in subterms(as_term(bound.poly))):
+
+    def altered(node: Term) -> bool:
+        return any(part.op in changed for part in subterms(node))
+
+    redone = [rule for rule in context.rules if not rule.left.word and altered(rule.clause.body)]
+    kept = tuple(rule for rule in context.rules if rule not in redone)
+    context = context.replace(modes=context.modes | {mode}, rules=kept)
+    for bound in context.bounds:
+        if altered(as_term(bound.poly)):
             context = _bound(context, as_term(bound.poly), bound.signs)
+    for rule in redone:
+        context = _add_rule(context, rule.clause)
     return _wake(context)
 
 

@@ -1,5 +1,8 @@
 """Definite integrals: split at each breakpoint, then integrate monomial by monomial."""
 
+from itertools import product
+from operator import mul
+
 from kernelproof.core.algebra.context import Context, normalises
 from kernelproof.core.algebra.evident import ascending
 from kernelproof.core.algebra.polynomials import (
@@ -18,13 +21,16 @@ from kernelproof.core.algebra.signs import NONZERO, POSITIVE, finite, known
 from kernelproof.core.algebra.sums import split
 from kernelproof.core.build import (
     INFINITY,
+    PI,
     binomial,
     cases,
+    cos,
     exp,
     gamma,
     integral,
     log,
     rational,
+    sin,
     sqrt,
     total,
 )
@@ -51,7 +57,7 @@ def _integral(context: Context, node: Term, variable: Term, body: Term, lo: Term
     knot = _breakpoint(context, plain, x)
     if knot is not None and (upward or (finite(lo) and finite(hi))):
         body = as_term(plain) if nested else body
-        pieces = _pieces(x, lo, hi, body, knot if upward else None)
+        pieces = _pieces(context, x, lo, hi, body, knot if upward else None)
         return combine([*parts, (1, context.normal(pieces))])
     for monomial, coefficient in plain.items():
         inside, outside = split(monomial, (x,))
@@ -87,12 +93,14 @@ def _breakpoint(context: Context, poly: Poly, x: Term) -> Term | None:
     return next(iter(knots), None)
 
 
-def _pieces(x: Term, lo: Term, hi: Term, body: Term, knot: Term | None) -> Term:
+def _pieces(context: Context, x: Term, lo: Term, hi: Term, body: Term, knot: Term | None) -> Term:
     """Each branch learns where the knot lies, and so finds one condition fewer."""
     whole = integral(x, lo, hi, body)
     if knot is None:
         return cases((lo <= hi, whole), otherwise=whole)
     beyond = [(knot <= lo, whole)] * finite(lo) + [(knot >= hi, whole)] * finite(hi)
+    if ascending(context, lo, knot) and ascending(context, knot, hi):
+        beyond = []
     return cases(*beyond, otherwise=integral(x, lo, knot, body) + integral(x, knot, hi, body))
 
 
@@ -114,22 +122,54 @@ def _of_monomial(context: Context, monomial: Monomial, x: Term, lo: Term, hi: Te
 def _by_parts(context: Context, monomial: Monomial, x: Term, lo: Term, hi: Term) -> Term | None:
     """xᵏ, alone or times a factor whose antiderivative is at hand."""
     degree = dict(monomial.factors).get(x, 0)
-    rest = as_term(single(monomial.without(x)))
     if degree < 0 or degree % 1:
         return None
-    if rest is ONE:
+    if not monomial.without(x).factors:
         return (hi ** (degree + 1) - lo ** (degree + 1)) / (degree + 1)
-    if rest.op == "apply" and rest.args[1:] == (x,) and rest.data:
-        primitive = rebuild("apply", rest.args, (rest.data[0] - 1,) if rest.data[0] > 1 else None)
-    elif (exponent := _exponent(context, monomial.without(x))) is not None:
-        line = affine(exponent, x)
-        if not (line and known(context, line[0], NONZERO)):
-            return None
-        primitive = rest / as_term(line[0])
-    else:
+    if (found := _primitive(context, monomial.without(x), x)) is None:
         return None
+    steady, primitive = found
     ends = substitute(x**degree * primitive, {x: hi}) - substitute(x**degree * primitive, {x: lo})
-    return ends - degree * integral(x, lo, hi, x ** (degree - 1) * primitive) if degree else ends
+    rest = degree * x ** (degree - 1) * primitive if degree else ZERO
+    return ends + integral(x, lo, hi, steady * x**degree - rest)
+
+
+def _primitive(context: Context, monomial: Monomial, x: Term) -> tuple[Term, Term] | None:
+    """A constant c and a function F such that the monomial is c + F′."""
+    whole = as_term(single(monomial))
+    if whole.op == "apply" and whole.args[1:] == (x,) and whole.data:
+        return ZERO, rebuild(
+            "apply", whole.args, (whole.data[0] - 1,) if whole.data[0] > 1 else None
+        )
+    if (exponent := _exponent(context, monomial)) is not None:
+        line = affine(exponent, x)
+        return (
+            (ZERO, whole / as_term(line[0])) if line and known(context, line[0], NONZERO) else None
+        )
+    waves = [
+        (atom.op, atom.args[0])
+        for atom, k in monomial.powers()
+        if k in range(1, 7)
+        for _ in range(int(k))
+    ]
+    if (
+        any(atom.op not in ("sin", "cos") or k not in range(1, 7) for atom, k in monomial.factors)
+        or len(waves) > 6
+    ):
+        return None
+    # With sin u = cos(u − π/2), a product of cosines is the mean of cos(±u ± v ± ...).
+    first, *others = (angle - PI / 2 if op == "sin" else angle for op, angle in waves)
+    steady, primitive = ZERO, ZERO
+    for signs in product((1, -1), repeat=len(others)):
+        angle = make("add", first, *map(mul, signs, others))
+        line = affine(context.normal(angle), x)
+        if line and not line[0]:
+            steady += cos(angle) / 2 ** len(others)
+        elif line and known(context, line[0], NONZERO):
+            primitive += sin(angle) / (as_term(line[0]) * 2 ** len(others))
+        else:
+            return None
+    return steady, primitive
 
 
 def _exponent(context: Context, monomial: Monomial) -> Poly | None:

@@ -6,7 +6,9 @@ inner-product space are words of one letter.
 
 from collections.abc import Callable, Iterator
 from fractions import Fraction
+from functools import reduce
 from itertools import pairwise
+from operator import mul
 
 from kernelproof.core.algebra import entries, rules
 from kernelproof.core.algebra.blocks import contracted
@@ -108,18 +110,34 @@ def _square_letters(context: Context, square: Term) -> tuple[Term, list[Term]]:
         scalar = as_term({Monomial(m.factors): c for m, c in poly.items()})
         ends = [k + 1 for k, letter in enumerate(word) if shape(letter)[1] is shape(square)[1]]
         return scalar, [word_term(word[a:b]) for a, b in pairwise([0, *ends])]
-    for monomial in poly:
-        for place in (0, -1) if monomial.word else ():
-            end = monomial.word[place]
-            if shape(end) == shape(square) and known(context, context.normal(det(end)), NONZERO):
-                rest = context.canonical(square * end.inv if place else end.inv * square)
-                if _intricacy(context.normal(rest)) < _intricacy(poly):
-                    scalar, letters = _square_letters(context, rest)
-                    return scalar, [*letters, end] if place else [end, *letters]
+    for first, last in _invertible_ends(context, poly, shape(square)):
+        rest = reduce(mul, (*(end.inv for end in first), square, *(end.inv for end in last)))
+        if _intricacy(context.normal(rest)) < _intricacy(poly):
+            scalar, letters = _square_letters(context, context.canonical(rest))
+            return scalar, [*first, *letters, *last]
     top = leading(poly)
     units = [f for f in top.factors if known(context, context.normal(f[0]), NONZERO)]
     scalar = as_term({Monomial(frozenset(units)): poly[top]})
     return scalar, [context.canonical(square / scalar)]
+
+
+def _invertible_ends(
+    context: Context, poly: Poly, size: tuple[Term, Term]
+) -> Iterator[tuple[Word, Word]]:
+    def invertible(end: Word) -> bool:
+        return (
+            bool(end)
+            and shape(end[0]) == size
+            and known(context, context.normal(det(*end)), NONZERO)
+        )
+
+    for monomial in sorted(poly, key=rank):
+        first, last = (
+            end if invertible(end) else () for end in (monomial.word[:1], monomial.word[-1:])
+        )
+        yield from dict.fromkeys(
+            ends for ends in ((first, last), (first, ()), ((), last)) if any(ends)
+        )
 
 
 def _intricacy(poly: Poly) -> tuple[int, int]:

@@ -70,8 +70,8 @@ def of_power(signs: int, exponent: Exponent) -> int:
 def of_sum(parts: Iterable[int]) -> int:
     total = NULL
     for signs in parts:
-        strict = (total | signs) & NONZERO
-        total = ANY if strict == NONZERO else strict | total & signs & NULL
+        opposed = total & flipped(signs) & NONZERO
+        total = ANY if opposed else (total | signs) & NONZERO | total & signs & NULL
     return total
 
 
