@@ -327,7 +327,25 @@ def _differentiated(
     shifts, values = reader.shifts, {name: x}
     if member:  # move one member of the family, wherever it occurs
         values, x = {}, symbol(rf"h_{{{len(reader.bound) + len(shifts)}}}", x.sort)
-        reader.doubt("different indices may be meant to differ")
+        if (
+            len(
+                {
+                    x
+                    for side in reader.problem.sides
+                    for x in free_names(side)
+                    if reader.use(x) & Use.WHOLE and not reader.use(x) & Use.SIZE
+                }
+            )
+            > 1
+        ):
+            reader.doubt(
+                "different indices may be meant to differ",
+                fragile=not any(
+                    x.letter.text == r"\delta"
+                    for side in reader.problem.sides
+                    for x in free_names(side)
+                ),
+            )
         if at.op == "entry":
             whole = next(
                 w

@@ -33,6 +33,7 @@ class Thread:
     fixed: set[Node] = field(default_factory=set)
     equation: Fact | None = None  # what the last chain left to be transformed by the next
     latest: dict[Node, Fact] = field(default_factory=dict)  # the last form of each left side
+    seen: set[str] = field(default_factory=set)  # the names in earlier relations
     stating: bool = False  # between "Theorem" and "Proof"
     goals: list[tuple[Step, Result, list[Fact]]] = field(default_factory=list)
     proving: bool = False
@@ -207,7 +208,8 @@ class Chain:
                 or (self._defined(side) and not (marked and (left or step.sign == "=:")))
             ):
                 continue
-            if (left or marked or not head.parameters) and self._definable(head, side, body):
+            new = not head.parameters and head.key not in self.thread.seen
+            if (left or marked or new) and self._definable(head, side, body):
                 return head, body
         return None
 
@@ -304,7 +306,12 @@ class Chain:
     def _second_look(self, step: Step, outcome: Outcome, among_identities: bool) -> Result:
         """What to make of a step that was tried as a claim."""
         if outcome.finding is Finding.HOLDS:
-            return outcome.result
+            vacuous = (
+                step.cue is Cue.ASSUME
+                and len(self.steps) == 1
+                and "read as real" in outcome.result.scope
+            )
+            return self._given(step, "assumed") if vacuous else outcome.result
         memory, head = self.memory, head_of(step.left)
         old = self._defined(step.left) if step.place == 0 and step.sign in EQUALS else None
         restated = (
@@ -366,9 +373,16 @@ class Chain:
             keys_of(first.left) and keys_of(last.right) and not contains(last.right, Kind.UNREAD)
         )
         if equations and plain and first.display and first.cue is not Cue.CASE:
-            thread.latest[first.left] = self.memory.fact(
-                relation(first.left, "=", last.right), last.line
-            )
+            whole = self.memory.fact(relation(first.left, "=", last.right), last.line)
+            thread.latest[first.left] = whole
+            if (
+                len(self.steps) > 1
+                and len(self.stored) == 1
+                and self.stored[0].tree == first.link
+                and self.stored[0].head is None
+            ):
+                self.memory.retract(self.stored[0])
+                self.memory.assume(whole)
 
 
 def _stopped(step: Step, unread: Node) -> str:

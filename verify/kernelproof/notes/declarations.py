@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from kernelproof.notes import prose
+from kernelproof.notes import lexicon, prose
 from kernelproof.notes.conditions import EQUALS
 from kernelproof.notes.facts import Description, Fact, Head, Ranges, head_of
 from kernelproof.notes.memory import Memory
@@ -181,7 +181,13 @@ def state_moments(memory: Memory, sentence: Sentence, line: int) -> None:
             said = memory.descriptions.get(name.own if (name := name_of(owner)) else "")
             if name is None or said is None:
                 continue
-            explained = replace(said, doubt="") if said.derived else said
+            explained = (
+                replace(said, doubt="")
+                if said.derived
+                or said.doubt.endswith((word, "matrix"))
+                and not lexicon.SPECIAL.search(said.doubt)
+                else said
+            )
             memory.descriptions[name.own] = explained | Description(traits=frozenset({"random"}))
             moment = row([_MOMENTS["variance" in word], node(Kind.GROUP, owner, text="()")])
             if (head := head_of(value)) and not name.indices:

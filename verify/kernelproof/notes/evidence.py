@@ -64,9 +64,11 @@ def blame(
     closed = not missing and (step.alone or not reading.undeclared) and not slips_only
     middle = among_identities or not step.opens
     plain = reading.balanced and not reading.unknowns and not step.sweeping and not slips_only
-    kind, repair = oracle.repair(claim)
+    kind, repair = oracle.repair(claim, closed)
     edited = repair is not None and kind not in ("hypothesis", "drop")
-    lopsided = not all(reading.sides) and step.opens and not reading.computes and not step.follows
+    lopsided = (
+        not all(reading.sides) and step.opens and not reading.computes and step.cue is not Cue.CLAIM
+    )
     rescaled = kind in ("number", "factor") or not reading.balanced
     slip = (
         kind in _SLIPS

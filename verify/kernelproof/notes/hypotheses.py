@@ -6,6 +6,7 @@ from kernelproof.core import build
 from kernelproof.core.sorts import INT, SCALARS, Function, Matrix
 from kernelproof.core.terms import ONE, Term, subterms
 from kernelproof.notes import symbols
+from kernelproof.notes.calculus import ANY_LENGTH
 from kernelproof.notes.conditions import TRAITS, condition, trait
 from kernelproof.notes.facts import Fact
 from kernelproof.notes.memory import is_range, subjects
@@ -41,6 +42,12 @@ def gather(
         try:
             stated = _stated(reader, fact)
             parts = list(subterms(stated))
+            if (
+                any(x.op == "infinity" or x is ANY_LENGTH for x in parts)
+                and not is_range(fact)
+                and ANY_LENGTH not in statement.free
+            ):
+                raise NotUnderstood("no instance would meet it")
             if (
                 any(x.op in ("integral", "derivative") and x.op not in operators for x in parts)
                 and not is_range(fact)

@@ -61,7 +61,10 @@ RANDOM = _words("random|independent|i\\.?i\\.?d|distribut\\w+|noise|variables?|h
 MOMENT = re.compile(
     r"(?:with|has|have|and)\s+(?:common\s+|finite\s+)?(mean|expectation|variance|covariance)(?: matrix| vector)?\s*$"
 )
-SPECTRAL = _words("spectral|operator norm|induced norm")
+TOPICS = {
+    "spectral": _words("spectral|operator norm|induced norm"),
+    "matrices": _words("matri(?:x|ces)"),
+}
 # Properties that may be stated of "the data" or "the columns", without naming a symbol.
 SWEEPING = _words(
     "cent(?:e?red|ering|ring)|standardi[sz]ed|normali[sz]ed|orthonormal\\w*|orthogonal\\w*|independen\\w+|"

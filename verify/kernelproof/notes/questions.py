@@ -15,6 +15,7 @@ Answer = TypeVar("Answer")
 SECONDS = 15.0  # a backstop: the engine's own budgets are counted in steps
 _INSTANCES = 16
 _MOST_REPAIRS = 4
+_REPAIR_STEPS = 400_000
 
 
 class Oracle:
@@ -46,9 +47,12 @@ class Oracle:
             return _bare(claim, Status.UNDECIDED, f"the engine gave up: {answer.message}")
         return answer
 
-    def repair(self, claim: Claim) -> tuple[str, Repair | None]:
-        """A small change that makes the claim hold without making it trivial, and its kind."""
-        answer = self._ask(_repair, claim)
+    def repair(self, claim: Claim, assuming: bool) -> tuple[str, Repair | None]:
+        """A small edit that makes the claim hold without making it trivial, and its kind.
+
+        With `assuming`, one more hypothesis will do.
+        """
+        answer = self._ask(_repair_or_assume if assuming else _repair, claim)
         return ("", None) if isinstance(answer, Failure) else answer
 
     def survives(self, claim: Claim) -> bool:
@@ -87,14 +91,18 @@ def _survives(claim: Claim) -> bool:
     return search.run(3 * _INSTANCES) is None and search.evaluated >= _INSTANCES // 2
 
 
-def _repair(claim: Claim) -> tuple[str, Repair | None]:
+def _repair_or_assume(claim: Claim) -> tuple[str, Repair | None]:
+    return _repair(claim, assuming=True)
+
+
+def _repair(claim: Claim, assuming: bool = False) -> tuple[str, Repair | None]:
     from kernelproof import engine
     from kernelproof.search.prover import DEFAULT
     from kernelproof.search.repair import candidates
 
     worthy = (
         x
-        for x in candidates(claim)
+        for x in candidates(claim, steps=_REPAIR_STEPS, hypotheses=assuming)
         if x.kind == "hypothesis" or not _is_empty(x.claim.statement, claim)
     )
     for candidate in islice(worthy, _MOST_REPAIRS):

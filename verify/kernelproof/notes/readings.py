@@ -1,12 +1,13 @@
 """From a step and its setting to a typed claim, by searching over the reader's choices."""
 
 import heapq
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 
 from kernelproof.core.claims import Claim
-from kernelproof.core.sorts import INT, SCALARS, SIZE, Function, Matrix
+from kernelproof.core.sorts import INT, REAL, SCALARS, SIZE, Function, Matrix
 from kernelproof.core.terms import ONE, Term, ordered, shape, substitute, subterms, symbol
 from kernelproof.notes import hypotheses
 from kernelproof.notes.calculus import ANY_LENGTH
@@ -95,6 +96,13 @@ def pose(link: Node, chain: Sequence[Node], setting: Setting, nearby: Usage) -> 
             for key, said in setting.descriptions.items()
             if key in own
         )
+        or (
+            "matrices" in nearby
+            and any(
+                name.capital and not name.below and name.letter.text not in "NEKT"
+                for name in free_names(link)
+            )
+        )
         or any(name.bold for name in setting.reach(link))
         or any(
             nearby.get(key, Use.NONE) & (Use.TRANSPOSED | Use.MATRIX)
@@ -110,7 +118,7 @@ def read(
 ) -> Reading:
     """The likeliest reading that fits together. Raises Unfit or NotUnderstood."""
     ticket = count()
-    queue = [(0, 0, next(ticket), dict(fixed or {}))]
+    queue = [(0.0, 0, next(ticket), dict(fixed or {}))]
     tried: set[frozenset[tuple[str, str]]] = set()
     first: tuple[Mismatch, Reader] | None = None
     while queue and len(tried) < attempts:
@@ -218,6 +226,7 @@ def _assemble(reader: Reader, statement: Term) -> Reading:
         for (fact, _), term in zip(relations, given[len(ranges) :], strict=True)
         if not term.fault
     )
+    ties = _pruned(ties, statement)
     needed = statement.free.union(*(term.free for _, term in ties))
     kept = [
         x
@@ -255,6 +264,15 @@ def _assemble(reader: Reader, statement: Term) -> Reading:
         ):
             undeclared.append(name.written)
     _doubt_series(reader, statement)
+    if capitals := [
+        x.data
+        for x, name in names.items()
+        if name.capital
+        and x.sort is REAL
+        and name.written in undeclared
+        and name.letter.text in "ABCDMPQRSUVW"
+    ]:
+        reader.scope[f"{', '.join(capitals)} read as real"] = None
     claim = Claim("step", statement, tuple(kept), scope="; ".join(reader.scope))
     return Reading(
         claim, ties, names, reader, tuple(reader.doubts), tuple(unknowns), tuple(undeclared)
@@ -308,3 +326,24 @@ def _calls(side: Term) -> set[str]:
         elif part.op == "apply" and any(x.sort is not INT for x in part.args[1:]):
             found.add(repr(substitute(part, {x: ONE for x in part.free if x.sort is INT})))
     return found
+
+
+def _pruned(ties: tuple[tuple[Fact, Term], ...], statement: Term) -> tuple[tuple[Fact, Term], ...]:
+    """Without the equations that only fix a symbol which occurs nowhere else."""
+    while True:
+        uses = Counter(
+            x for part in (statement, *(tie for _, tie in ties)) for x in quantities(part)
+        )
+        kept = tuple((fact, tie) for fact, tie in ties if not _fixes_stranger(tie, uses))
+        if len(kept) == len(ties):
+            return kept
+        ties = kept
+
+
+def _fixes_stranger(tie: Term, uses: Counter[Term]) -> bool:
+    while tie.op == "forall":
+        tie = tie.args[1]
+    strangers = [x for x in quantities(tie) if uses[x] == 1]
+    return len(strangers) == len(quantities(tie)) or (
+        tie.op == "eq" and any(x.sort in SCALARS or isinstance(x.sort, Function) for x in strangers)
+    )

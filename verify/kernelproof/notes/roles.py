@@ -8,7 +8,7 @@ from kernelproof.notes import declarations, lexicon, prose
 from kernelproof.notes.chains import Chain, Thread
 from kernelproof.notes.lexicon import Cue
 from kernelproof.notes.memory import Memory
-from kernelproof.notes.names import bound_by
+from kernelproof.notes.names import bound_by, keys_of
 from kernelproof.notes.nodes import items, number
 from kernelproof.notes.notation import Habits, tidy
 from kernelproof.notes.questions import Oracle
@@ -46,8 +46,9 @@ class Walker:
             window = slice(max(0, position - _NEARBY), position + _NEARBY)
             position += 1
             self.thread.nearby = dict(merged(usages[window]))
-            if any(lexicon.SPECTRAL.search(near.text) for near in having[window]):
-                self.thread.nearby["spectral"] = Use.SEEN
+            for topic, pattern in lexicon.TOPICS.items():
+                if any(pattern.search(near.text) for near in having[window]):
+                    self.thread.nearby[topic] = Use.SEEN
             self.fixed.append({mention.tree for mention in sentence.mentions})
             first = sentence.mentions[0]
             line = first.source.line(first.formula.span.start)
@@ -119,6 +120,7 @@ class Walker:
         elif steps := [step for step in steps if step.right != EMPTY or step.left == EMPTY]:
             yield from Chain(self.thread, steps).settle()
             self.previous = mention
+        self.thread.seen.update(keys_of(tree))
 
     def _text(self, first: int, last: int) -> str:
         now = self.memory.now
