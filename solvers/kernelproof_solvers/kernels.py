@@ -19,7 +19,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -41,7 +41,7 @@ _FORMS = {
     "exponential": tiles.EXPONENTIAL,
 }
 _BLOCK = 2**20  # Entries of a matrix that is formed only to be summed.
-_as_balls = np.frompyfunc(arb, 1, 1)
+as_balls = np.frompyfunc(arb, 1, 1)
 
 
 @dataclass(frozen=True)
@@ -162,12 +162,11 @@ class Kernel:
         The values of a callable or precomputed kernel are taken to be exact.
         """
         if self.name in ("callable", "precomputed"):
-            return np.asarray(_as_balls(self._plain(X, centres)))
+            return np.asarray(as_balls(self._plain(X, centres)))
         if self.name in ("min", "k1"):
-            return self._additive(X, centres, _as_balls)
-        A, B = _as_balls(X), _as_balls(centres)
-        product = arb_mat(*A.shape, A.ravel().tolist()) * arb_mat(*B.T.shape, B.T.ravel().tolist())
-        dots = np.array(product.entries(), dtype=object).reshape(len(A), len(B))
+            return self._additive(X, centres, as_balls)
+        A, B = as_balls(X), as_balls(centres)
+        dots = ball_product(A, B.T)
         if self.is_polynomial:
             return np.asarray((dots * arb(self.gamma) + arb(self.coef0)) ** self.degree)
         if self.name == "rbf":
@@ -206,6 +205,12 @@ class Kernel:
         return np.asarray(total)
 
 
+def ball_product(A: NDArray[Any], B: NDArray[Any]) -> NDArray[np.object_]:
+    """A @ B as python-flint balls; several times quicker than NumPy's loop over objects."""
+    product = arb_mat(*A.shape, A.ravel().tolist()) * arb_mat(*B.shape, B.ravel().tolist())
+    return np.array(product.entries(), dtype=object).reshape(len(A), B.shape[1])
+
+
 def make_kernel(
     kernel: object, gamma: object, degree: object, coef0: object, X: Floats, weights: Floats
 ) -> Kernel:
@@ -228,7 +233,7 @@ def make_kernel(
         return Kernel(name, width)
     if not isinstance(degree, Real) or not (degree >= 0 and float(degree).is_integer()):
         raise ValueError(f"degree must be a non-negative integer, not {degree!r}.")
-    if not isinstance(coef0, Real | Integral) or not math.isfinite(coef0):
+    if not isinstance(coef0, Real) or not math.isfinite(coef0):
         raise ValueError(f"coef0 must be a finite number, not {coef0!r}.")
     return Kernel(name, width, int(float(degree)), float(coef0))
 

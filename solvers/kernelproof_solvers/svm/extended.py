@@ -13,27 +13,27 @@ from dataclasses import dataclass
 
 import flint
 import numpy as np
-from flint import arb, arb_mat, arf
+from flint import arf
 
-from ..kernels import Kernel
+from ..kernels import Kernel, as_balls, ball_product
 from ..validation import AccuracyError, Floats
+from . import interior
 from .dual import Certificate, Dual, Numbers
 from .gram import Gram
 from .working_set import WorkingSet, choose
 
-_WORK = 2e8  # Kernel values, or their equivalent: a few minutes.
+_WORK = 1e8  # Kernel values, or their equivalent: about two minutes.
 _NEWCOMERS = 48
 _BLOCK = 2**16
 _LOCK = threading.RLock()  # python-flint has one precision for all threads.
 
 _floats = np.frompyfunc(arf, 1, 1)
-_balls = np.frompyfunc(arb, 1, 1)
 _midpoints = np.frompyfunc(lambda ball: arf(ball.mid().man_exp()), 1, 1)
 
 
 @dataclass(frozen=True)
 class ExtendedFunction:
-    """b + Σ βⱼk(·, centreⱼ). Each number is (mantissa, exponent), which can be pickled; b is last."""
+    """b + Σ βⱼk(·, centreⱼ). A number is a (mantissa, exponent), which pickles; b is last."""
 
     kernel: Kernel
     centres: Floats
@@ -48,13 +48,14 @@ class ExtendedFunction:
     def slope(self) -> Floats:
         """w, for the linear kernel."""
         with _precision(self.bits):
-            beta = _balls(np.array([arf(number) for number in self.numbers[:-1]]))
-            return np.asarray(beta @ _balls(self.centres), np.float64)
+            beta = as_balls(np.array([arf(number) for number in self.numbers[:-1]]))
+            return np.asarray(beta @ as_balls(self.centres), np.float64)
 
 
 def finish(
-    gram: Gram, dual: Dual, start: Floats, tol: float
+    gram: Gram, dual: Dual, start: Floats, tol: float, by_features: bool
 ) -> tuple[Floats, Certificate, ExtendedFunction]:
+    """`by_features` asks for a better start from the interior-point method."""
     kernel, everyone = gram.kernel, np.arange(len(start))
     points = gram.points(everyone)
     # |f| can be this much smaller than its terms. C multiplies its error once more in the gap.
@@ -64,6 +65,8 @@ def finish(
     with _precision(bits):
         rounding = arf((1, -kept))
         noise = np.full(len(start), 2**20 * rounding * gram.largest)
+        if by_features and len(points) * _column_cost(kernel, points, math.inf) < _WORK / 20:
+            start = interior.propose(kernel.features(as_balls(points)), dual)
         beta = _floats(start)
         dual.balance(beta)
         f, change, rows, work = _floats(np.zeros(len(beta))), beta, everyone, 0.0
@@ -105,10 +108,9 @@ def finish(
             change = subproblem.beta[: len(rows)] - beta[rows]
             beta[rows] = subproblem.beta[: len(rows)]
     raise AccuracyError(
-        f"This problem cannot be solved to a gap of {tol:g} in double precision, because its "
-        f"kernel values (up to {gram.largest:.1e}) times C (up to "
-        f"{max(dual.hi.max(), -dual.lo.min()):.1e}) cancel in the fit, and with {len(start):,} rows "
-        "it is too large to solve in more digits. Standardise the features or lower C."
+        f"A gap of {tol:g} is out of reach in double precision, because kernel values up to "
+        f"{gram.largest:.1e} cancel in the fit, and with {len(start):,} rows the problem is too "
+        "large to solve in more digits. Standardise the features or lower C."
     )
 
 
@@ -130,7 +132,7 @@ def _pair(value: arf | float) -> tuple[int, int]:
     return int(mantissa), int(exponent)
 
 
-def _column_cost(kernel: Kernel, X: Floats, centres: int) -> float:
+def _column_cost(kernel: Kernel, X: Floats, centres: float) -> float:
     """The work of `_sums` for each row of X, through the features if that is less."""
     return min(centres, kernel.feature_count(X.shape[1]) * kernel.degree / 2)
 
@@ -138,14 +140,14 @@ def _column_cost(kernel: Kernel, X: Floats, centres: int) -> float:
 def _sums(kernel: Kernel, X: Floats, centres: Floats, beta: Numbers) -> Numbers:
     if not len(beta) or not len(X):
         return np.full(len(X), arf(0))
-    coef = _balls(beta)
+    coef = as_balls(beta)
     by_features = _column_cost(kernel, X, len(beta)) < len(beta)
     if by_features:
-        coef = coef @ kernel.features(_balls(centres))
-    column, sums = arb_mat(len(coef), 1, coef.tolist()), []
+        coef = coef @ kernel.features(as_balls(centres))
+    sums = []
     step = max(16, _BLOCK // len(coef))
     for start in range(0, len(X), step):
         rows = X[start : start + step]
-        block = kernel.features(_balls(rows)) if by_features else kernel.precise(rows, centres)
-        sums += (arb_mat(*block.shape, block.ravel().tolist()) * column).entries()
-    return np.asarray(_midpoints(np.array(sums)))
+        block = kernel.features(as_balls(rows)) if by_features else kernel.precise(rows, centres)
+        sums.append(ball_product(block, coef[:, None])[:, 0])
+    return np.asarray(_midpoints(np.concatenate(sums)))

@@ -1,4 +1,4 @@
-"""The kernel matrix of one problem's rows, which is never formed whole: only blocks and products."""
+"""The kernel matrix of one problem's rows, never formed whole: only blocks and products."""
 
 from functools import cached_property
 from typing import Any

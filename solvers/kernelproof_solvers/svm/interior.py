@@ -11,10 +11,11 @@ multipliers of tᵢ and ξᵢ.
 """
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import lapack, qr, solve_triangular
 
+from ..kernels import ball_product
 from ..validation import Floats
-from .dual import Dual
+from .dual import Dual, Numbers
 
 _STEPS = 150
 _BLOCK = 2**17
@@ -25,8 +26,8 @@ def estimated_cost(rows: int, features: float) -> float:
     return 25 * (1e5 + rows * (60 + 2 * features + 0.02 * features**2) + 0.01 * features**3)
 
 
-def propose(features: Floats, dual: Dual) -> Floats:
-    """A feasible β that is nearly optimal, with its bounded coefficients exactly at their bounds."""
+def propose(features: Numbers, dual: Dual) -> Floats:
+    """A nearly optimal β, with its bounded coefficients exactly at their bounds."""
     A, penalty = _design(features, dual.intercept)
     n = len(A)
     above, below = np.flatnonzero(dual.hi > 0), np.flatnonzero(dual.lo < 0)
@@ -41,7 +42,7 @@ def propose(features: Floats, dual: Dual) -> Floats:
     before = pairs.copy()
     for _ in range(_STEPS):
         products = multipliers * slacks
-        primal = penalty @ w**2 / 2 + cap @ xi
+        primal = w @ penalty @ w / 2 + cap @ xi
         if not products.sum() > 1e-12 * primal + 1e-300:
             break
         weight = 1 / (t / alpha + xi / mu)
@@ -52,7 +53,7 @@ def propose(features: Floats, dual: Dual) -> Floats:
         wanted = -products
         for corrector in (False, True):
             pull = weight * (shortfall + wanted[0] / alpha - wanted[1] / mu)
-            right = np.bincount(rows, sign * (alpha + pull), n) @ A - penalty * w
+            right = np.bincount(rows, sign * (alpha + pull), n) @ A - penalty @ w
             dw = lapack.dpotrs(factor, right)[0]
             change = np.empty_like(pairs)
             change[0, 0] = pull - weight * sign * (A @ dw)[rows]
@@ -77,29 +78,36 @@ def propose(features: Floats, dual: Dual) -> Floats:
     return np.asarray(np.bincount(rows, sign * alpha, n))
 
 
-def _design(features: Floats, intercept: bool) -> tuple[Floats, Floats]:
-    """Columns of unit length that span the same functions, and the penalty on each."""
-    A = np.ones((len(features), features.shape[1] + intercept))
-    columns = A[:, : features.shape[1]]
-    np.subtract(features, features.mean(axis=0) if intercept else 0.0, out=columns)
-    products = columns.T @ columns
-    lengths = np.sqrt(products.diagonal())
-    varying = np.flatnonzero(lengths)
-    cosines = products[np.ix_(varying, varying)] / np.outer(lengths[varying], lengths[varying])
-    if lapack.dpotrf(cosines - 1e-8 * np.eye(len(varying)))[1]:
-        # Nearly parallel columns, such as powers of years. A rotation leaves |w| as it is.
-        columns[...] = columns @ np.linalg.svd(np.linalg.qr(columns, mode="r"))[2].T
+def _design(features: Numbers, intercept: bool) -> tuple[Floats, Floats]:
+    """Columns of unit length that span the same functions, and the penalty matrix on them.
+
+    Nearly parallel columns, such as powers of years, are eliminated against each other. A pass
+    gains the digits of a double, so features that have more digits get several.
+    """
+    n, d = features.shape
+    precise = features.dtype == object
+    columns = features - features.sum(axis=0) / n if intercept else features
+    A, transform = np.ones((n, d + intercept)), np.eye(d)
+    A[:, :d] = columns
+    for _ in range(8 if precise else 1):
+        products = A[:, :d].T @ A[:, :d]
+        if not lapack.dpotrf(products + np.diag(1e-300 - 1e-8 * products.diagonal()))[1]:
+            break
+        R, order = qr(A[:, :d], mode="raw", pivoting=True)[1:]
+        pivots = np.where(R.diagonal() == 0, 1.0, R.diagonal())[:, None]
+        step = solve_triangular(R / pivots, np.eye(d), unit_diagonal=True)[order.argsort()]
+        columns = ball_product(columns, step) if precise else columns @ step
+        A[:, :d], transform = columns, transform @ step
     lengths = np.sqrt(np.einsum("ij,ij->j", A, A))
-    lengths[lengths < 1e-150] = 1
+    lengths[lengths < 1e-100] = 1
     A /= lengths
-    penalty = lengths**-2.0
-    penalty[features.shape[1] :] = 0
-    return A, penalty
+    transform /= lengths[:d]
+    return A, np.pad(transform.T @ transform, (0, int(intercept)))
 
 
 def _factor(A: Floats, weights: Floats, penalty: Floats) -> Floats | None:
-    """The Cholesky factor of Aᵀ·diag(weights)·A + diag(penalty), nudged to be definite."""
-    matrix, roots = np.diag(penalty), np.sqrt(weights)[:, None]
+    """The Cholesky factor of Aᵀ·diag(weights)·A + penalty, nudged to be definite."""
+    matrix, roots = penalty.copy(), np.sqrt(weights)[:, None]
     step = max(512, _BLOCK // A.shape[1])
     for start in range(0, len(A), step):
         scaled = A[start : start + step] * roots[start : start + step]

@@ -12,12 +12,10 @@ from functools import cache
 import numpy as np
 from scipy.optimize import brentq
 
-from ..validation import Floats
+from ..validation import AccuracyError, Floats
 from .dual import Dual
 from .gram import Gram
 from .solver import Solution, solve
-
-_REACH = 1e24  # The largest C, over the natural one. It finds margins of 1e-12 of the data's size.
 
 
 class Classifier:
@@ -40,9 +38,12 @@ class Classifier:
         self.weights = np.ones(len(self.signs))
         self._require_distinct_classes()
         natural = self._natural_cost()
-        for power in (1 / 6, 1 / 3, 2 / 3, 1):
-            solution, C = self.soft_margin(natural * _REACH**power)
-            if np.abs(solution.beta).max() < C:
+        for factor in (
+            *(factor for factor in (1e4, 1e8, 1e16) if factor < self._reach),
+            self._reach,
+        ):
+            solution, C = self.soft_margin(natural * factor)
+            if self._is_hard(solution, C):
                 return solution, math.inf
         # A separating f would have ‖f‖² = Σ|β| ≥ C.
         raise ValueError(
@@ -57,20 +58,25 @@ class Classifier:
         constant = 2 * min(sides) if self.intercept else sum(sides)
         if budget >= constant:
             raise ValueError(
-                f"The margin is unbounded: a constant classifier has a total slack of {constant:g}, "
-                f"within the budget of {budget:g}. Use a smaller budget."
+                f"The margin is unbounded: a constant classifier has a total slack of "
+                f"{constant:g}, within the budget of {budget:g}. Use a smaller budget."
             )
         solution, C, met = self._root(lambda fit, C: 1 - fit.certificate.loss / C / budget)
         if not met:
             raise ValueError(
-                f"The budget of {budget:g} is infeasible: no classifier with this kernel has a "
-                f"total slack below {solution.certificate.loss / C:.10g}."
+                f"The budget of {budget:g} is infeasible: the least total slack with this kernel "
+                f"is {solution.certificate.loss / C:.10g} (for C up to {C:.1e})."
             )
         return solution, C
 
     def norm_ball(self, radius: float) -> tuple[Solution, float]:
         """If the ball does not bind, this is the f of least norm among those of least loss."""
-        solution, C, _ = self._root(lambda fit, _: fit.certificate.squared_norm**0.5 / radius - 1)
+        solution, C, met = self._root(lambda fit, _: fit.certificate.squared_norm**0.5 / radius - 1)
+        if not (met or self.gram.kernel.is_polynomial or self._is_hard(solution, C)):
+            raise AccuracyError(
+                f"The radius {radius:g} is too large to solve for: ‖f‖ is still only "
+                f"{solution.certificate.squared_norm**0.5:.3g} at C = {C:.1e}."
+            )
         return solution, C
 
     def _root(self, excess: Callable[[Solution, float], float]) -> tuple[Solution, float, bool]:
@@ -86,12 +92,24 @@ class Classifier:
         while value(low) > 0:
             low, high = low / 100, low
         while value(high) < 0:
-            unbounded = (np.abs(fit(high)[0].beta) < high * self.weights).all()
-            if unbounded or high > natural * _REACH:
+            if self._is_hard(*fit(high)) or high > natural * self._reach / 2:
                 return *fit(high), False
             low, high = high, high * min(1e4, max(10.0, (high / natural) ** 0.5))
+            high = min(high, natural * self._reach)
         C = brentq(value, low, high, xtol=1e-300, rtol=1e-14, maxiter=300) if low < high else low
         return *fit(C), True
+
+    def _is_hard(self, solution: Solution, C: float) -> bool:
+        """Whether C bounds no coefficient, so that no larger C would change the fit."""
+        return bool((np.abs(solution.beta) < C * self.weights).all())
+
+    @property
+    def _reach(self) -> float:
+        """The largest C to try, over the natural one. It finds margins of its inverse root.
+
+        A rich kernel separates noise only at an absurd C, which many rows make slow to reach.
+        """
+        return 1e24 if self.gram.kernel.is_polynomial or len(self.signs) <= 200 else 1e10
 
     def _natural_cost(self) -> float:
         """The C at which one coefficient at its bound moves f by about 1 across the data."""

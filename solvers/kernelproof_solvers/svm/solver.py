@@ -24,17 +24,18 @@ class Solution(NamedTuple):
 
 
 def solve(gram: Gram, dual: Dual, tol: float, exact: bool) -> Solution:
-    """Reach a relative gap of `tol`, and with `exact` the optimum itself, or raise AccuracyError."""
+    """Reach a gap of `tol`, and with `exact` the optimum itself, or raise AccuracyError."""
+    if not max(float(dual.hi.max()), -float(dual.lo.min())) * max(gram.largest, 1.0) < 1e150:
+        raise ValueError("C times the weights and the kernel overflows; lower C.")
     n, count = len(dual.y), gram.kernel.feature_count(gram.X.shape[1])
-    few = count < n and (gram.is_linear or 16 * n * count <= gram.memory)
+    few = n > 100 and count < n and (gram.is_linear or 32 * n * count <= gram.memory)
     search = Decomposition(gram, dual, tol, exact)
     certificate = search.solve(interior.estimated_cost(n, count) / 3 if few else math.inf)
-    if certificate is None and few and n > 100:
-        search.restart(interior.propose(gram.kernel.features(gram.points(search.everyone)), dual))
-        certificate = search.solve()
-    elif search.out_of_budget:
-        search.restart(search.beta)
+    start = search.beta
+    if certificate is None and few:
+        start = interior.propose(gram.kernel.features(gram.points(search.everyone)), dual)
+        search.restart(start.copy())
         certificate = search.solve()
     if certificate is None:
-        return Solution(*extended.finish(gram, dual, search.beta, tol))
+        return Solution(*extended.finish(gram, dual, start, tol, few and gram.kernel.degree > 1))
     return Solution(search.beta, certificate)

@@ -119,7 +119,7 @@ class SVC(ClassifierMixin, SupportVectorMachine):  # type: ignore[misc]
         return self
 
     def decision_function(self, X: ArrayLike) -> Floats:
-        """For two classes f, positive for `classes_[1]`; for more, see `decision_function_shape`."""
+        """For two classes f, positive for `classes_[1]`; else see `decision_function_shape`."""
         values = self._values(X)
         if len(values) == 1:
             return np.asarray(values[0])
