@@ -38,6 +38,8 @@ def tree(latex):
         (r"\frac{d_1}{d_2}", "fraction(sub(d, 1), sub(d, 2))"),
         (r"\frac{d}{dx} f \Big|_{x=0}", "at(derivative:d(f, x), chain(x, =, 0), _)"),
         (r"a \left. b + c \right|_0^1 d", "row(a, at(add(b, c), 0, 1), d)"),
+        (r"\min_w a + w", "operator:min(w, _, add(a, w))"),
+        (r"\min_w w + a", "add(operator:min(w, _, w), a)"),
         (r"|a||b|", "row(group:|(a), group:|(b))"),
         (r"||a|-|b||", "group:|(add(group:|(a), neg(group:|(b))))"),
         (r"P(|X|>a | Y)", "row(P, group:()(given:|(chain(group:|(X), >, a), Y)))"),

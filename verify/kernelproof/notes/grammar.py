@@ -9,6 +9,8 @@ from lark import Lark, Token, Transformer, UnexpectedToken
 from kernelproof.notes.syntax import EMPTY, NOWHERE, Kind, Node
 from kernelproof.results import Span
 
+_OBJECTIVES = {"min", "max", "inf", "sup", "argmin", "argmax", "lim"}
+
 
 class Unreadable(Exception):
     def __init__(self, why: str, span: Span) -> None:
@@ -64,6 +66,20 @@ def _differential(node: Node) -> tuple[str, Node] | None:
     return None
 
 
+def _is_objective(first: Node, later: list[Node]) -> bool:
+    r"""Whether a side such as `\min_w f(w) + g(w)` is one minimum, or one limit."""
+    if first.kind is not Kind.OPERATOR or first.text not in _OBJECTIVES:
+        return False
+    parts = {part for term in later for part in term.walk()}
+    if any(part.kind is Kind.OPERATOR and part.text in _OBJECTIVES for part in parts):
+        return False
+    bound = first.children[0]
+    bound = bound.children[0] if bound.kind is Kind.CHAIN else bound
+    return first.text.startswith("arg") or not parts.isdisjoint(
+        part for part in bound.walk() if part.kind is Kind.SYMBOL
+    )
+
+
 class _Builder(Transformer[Token, Node]):
     def scripts(self, tokens: list[Token]) -> list[Node]:
         return [token.value for token in tokens]
@@ -111,7 +127,11 @@ class _Builder(Transformer[Token, Node]):
 
     def sum(self, parts: list[Any]) -> Node:
         later = [self.signed(parts[at : at + 2]) for at in range(1, len(parts), 2)]
-        return join(Kind.ADD, "", (parts[0], *later))
+        first: Node = parts[0]
+        if not _is_objective(first, later):
+            return join(Kind.ADD, "", (first, *later))
+        *limits, body = first.children
+        return join(first.kind, first.text, (*limits, join(Kind.ADD, "", (body, *later))), first)
 
     def chain(self, parts: list[Any]) -> Node:
         return join(Kind.CHAIN, "", _nodes(parts))

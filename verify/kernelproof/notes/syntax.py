@@ -57,7 +57,8 @@ class Kind(StrEnum):
 
     # (subscript, superscript, body), each of which may be EMPTY. text is one of
     # - `sum`, `prod`, `lim`, `max`, `min`, `sup`, `inf`, `argmax`, `argmin`, `bigcup`, `bigcap`:
-    #   the body runs to the next + or - (so `\sum_i a_i + b_i` leaves b_i outside);
+    #   the body runs to the next + or - (so `\sum_i a_i + b_i` leaves b_i outside). An optimum
+    #   or a limit that opens a side takes all of it, if the later terms use its variable;
     # - a function of FUNCTIONS, `nabla`, or `max` or `min` with no subscript: the body is the GROUP
     #   that follows, or else the factors up to the next operator, as in `\log 2 p(x)`. Scripts
     #   after that GROUP go outside: `\log(x)^2` is sup(operator:log(_, _, group:()(x)), 2).
