@@ -17,7 +17,7 @@ from flint import arb
 
 from kernelproof import workers
 from kernelproof.core import algebra, arrays
-from kernelproof.core.build import all_of, eq, pd, psd
+from kernelproof.core.build import eq, named, pd, psd
 from kernelproof.core.certificates import BadCertificate, first_goal, verify
 from kernelproof.core.claims import Claim
 from kernelproof.core.numbers import NoValue
@@ -40,8 +40,8 @@ def nearly_true_claims(seed: int) -> Iterator[Claim]:
     source = Terms(rng, tuple(rng.sample(TOPICS, rng.choice((1, 1, 2)))))
     hypotheses = source.hypotheses()
     pool = list(dict.fromkeys(source.value(rng.choice((1, 2, 2, 3))) for _ in range(TERMS)))
-    everything = all_of(*(eq(name, name) for one in pool for name in _variables(one)))
-    search = Search(Claim("", all_of(everything, *(eq(one, one) for one in pool[:40])), hypotheses))
+    mentioning_all = eq(named("0", 0, *pool), 0)
+    search = Search(Claim("", mentioning_all, hypotheses))
     statements = [_about_sign(one, rng) for one in rng.sample(pool, min(len(pool), CLAIMS // 3))]
     groups = _equal_groups(pool, search, rng.randrange(100))
     for group in rng.sample(groups, min(len(groups), CLAIMS - len(statements))):
@@ -57,10 +57,6 @@ def _normal_forms(terms: list[Term], hypotheses: list[Term]) -> Iterator[Term]:
             goal = first_goal(Claim("", eq(term, term), hypotheses), algebra.Budget(EFFORT))
             if (normal := goal.context.canonical(term)) is not term and normal.size < 300:
                 yield eq(term, normal)
-
-
-def _variables(term: Term) -> list[Term]:
-    return sorted((s for s in term.free if not eq(s, s).fault), key=lambda s: s.key)
 
 
 def _about_sign(term: Term, rng: Random) -> Term:

@@ -58,10 +58,10 @@ def is_proved(claim: Claim, effort: int) -> bool:
         return False
 
 
-def examine(mutant: Claim, effort: int = DEFAULT // 8) -> str:
+def examine(mutant: Claim, effort: int = DEFAULT // 8, instances: int = LONG_SEARCH) -> str:
     proved = is_proved(mutant, effort)
     refuted = Search(mutant).run(engine.WITH_PROOF if proved else engine.WITHOUT_PROOF) is not None
-    false = refuted or Search(mutant, seed=1).run(LONG_SEARCH // (10 if proved else 1)) is not None
+    false = refuted or Search(mutant, seed=1).run(instances // (10 if proved else 1)) is not None
     if false:
         return "unsound" if proved else "refuted" if refuted else "missed"
     return "proved" if proved else "open"

@@ -23,23 +23,53 @@ g, h = symbol("g", Space("H")), symbol("h", Space("H"))
 
 TOPICS = ("algebra", "functions", "pieces", "sums", "matrices", "spaces", "calculus")
 HYPOTHESES = {
-    "algebra": [x > 0, y > 0, x < 0, x >= 0, x <= y, x < 1, b.ne(x, 0), b.eq(x * y, 1), b.eq(x**2, 1)],
+    "algebra": [
+        x > 0,
+        y > 0,
+        x < 0,
+        x >= 0,
+        x <= y,
+        x < 1,
+        b.ne(x, 0),
+        b.eq(x * y, 1),
+        b.eq(x**2, 1),
+    ],
     "functions": [x > 0, y >= 0, y < 0, x > 1],
     "pieces": [x < y, y <= z, b.eq(x * y, 0), abs(x) <= 1],
     "sums": [
-        b.forall(i, 1, n, a[i] > 0), b.forall(i, 1, n, c[i] >= 0), b.forall(i, 2, n, a[i] >= 0),
-        b.eq(b.total(i, 1, n, a[i]), 0), b.eq(b.total(i, 1, n, c[i]), 1), n >= 2, p <= n,
-        b.forall(i, 1, n, b.eq(a[i], 1) | b.eq(a[i], -1)), b.forall(i, 1, p, b.eq(a[i], c[i])),
+        b.forall(i, 1, n, a[i] > 0),
+        b.forall(i, 1, n, c[i] >= 0),
+        b.forall(i, 2, n, a[i] >= 0),
+        b.eq(b.total(i, 1, n, a[i]), 0),
+        b.eq(b.total(i, 1, n, c[i]), 1),
+        n >= 2,
+        p <= n,
+        b.forall(i, 1, n, b.eq(a[i], 1) | b.eq(a[i], -1)),
+        b.forall(i, 1, p, b.eq(a[i], c[i])),
     ],
     "matrices": [
-        b.symmetric(A), b.symmetric(B), b.psd(A), b.pd(A), b.psd(B), b.pd(B), b.invertible(A),
-        b.eq(A.T * A, b.identity(n)), b.eq(X.T * X, b.identity(p)), b.eq(A * A, A),
-        b.eq(A * B, B * A), b.eq(A * u, x * u), b.eq(u.T * v, 0), b.eq(b.norm(u), 1),
-        b.eq(b.rank(X), p), b.eq(X.T * u, 0), b.eq(A, X * X.T), b.ne(u, 0),
+        b.symmetric(A),
+        b.symmetric(B),
+        b.psd(A),
+        b.pd(A),
+        b.psd(B),
+        b.pd(B),
+        b.invertible(A),
+        b.eq(A.T * A, b.identity(n)),
+        b.eq(X.T * X, b.identity(p)),
+        b.eq(A * A, A),
+        b.eq(A * B, B * A),
+        b.eq(A * u, x * u),
+        b.eq(u.T * v, 0),
+        b.eq(b.norm(u), 1),
+        b.eq(b.rank(X), p),
+        b.eq(X.T * u, 0),
+        b.eq(A, X * X.T),
+        b.ne(u, 0),
     ],
     "spaces": [b.eq(b.inner(g, h), 0), b.eq(b.norm(g), 1), b.ne(g, 0)],
     "calculus": [b.eq(f(0), 0), x >= 0, b.between(0, y, 1)],
-}  # fmt: skip
+}
 
 
 class Terms:

@@ -3,10 +3,10 @@ import sys
 
 import msgspec
 import pytest
+from benchmarks.random_terms import A, B, X, a, i, j, n, u, x, y
 from flint import fmpq
 from msgspec.structs import replace
 
-from benchmarks.random_terms import A, B, X, a, i, j, n, u, x, y
 from kernelproof import engine
 from kernelproof.core import build as b
 from kernelproof.core import serial
@@ -82,10 +82,10 @@ def test_without_a_proof_a_claim_is_only_tested(monkeypatch):
 
 
 def test_a_false_proof_is_caught_by_the_instances(monkeypatch):
-    monkeypatch.setattr(engine, "BEFORE_PROOF", 0)
+    monkeypatch.setattr(engine, "BEFORE_PROOF", 1)
     monkeypatch.setattr(engine, "find_proof", lambda claim, effort: Proof("evident"))
     monkeypatch.setattr(engine, "verify", lambda *args: "certificate")
-    result = engine.decide(FALSE)
+    result = engine.decide(Claim("", x < 50))
     assert result.status is Status.UNDECIDED
     assert "internal error" in result.reason
 

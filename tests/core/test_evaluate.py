@@ -76,7 +76,10 @@ def test_exact_values(expression, expected):
 
 ENCLOSED = [
     (b.exp(x) * b.PI, lambda: arb(2).exp() * arb.pi()),
-    (d(make("arctan", t) + make("tan", t), 2, x), lambda: 2 * arb(2).tan() / arb(2).cos() ** 2 - fmpq(4, 25)),
+    (
+        d(make("arctan", t) + make("tan", t), 2, x),
+        lambda: 2 * arb(2).tan() / arb(2).cos() ** 2 - fmpq(4, 25),
+    ),
     (d(make("erf", t) + b.tanh(t), 1, 0), lambda: 2 / arb.pi().sqrt() + 1),
     (d(b.gamma(t), 1, 1), lambda: -arb.const_euler()),
     (d(t**t, 1, x), lambda: 4 * (arb(2).log() + 1)),
@@ -85,14 +88,17 @@ ENCLOSED = [
     (b.integral(t, 0, oo, t ** b.rational(-2, 3) * b.exp(-t)), lambda: arb(fmpq(1, 3)).gamma()),
     (b.integral(t, -oo, oo, b.exp(-abs(t - y))), lambda: arb(2)),
     (b.integral(t, 0, 1, b.log(t)), lambda: arb(-1)),
-    (b.integral(t, 0, 1, b.sin(b.PI * t) * b.smaller(t, half)), lambda: (1 + arb.pi() / 2) / arb.pi() ** 2),
+    (
+        b.integral(t, 0, 1, b.sin(b.PI * t) * b.smaller(t, half)),
+        lambda: (1 + arb.pi() / 2) / arb.pi() ** 2,
+    ),
     (b.integral(t, 0, 2, abs(t**2 - 2)), lambda: (8 * arb(2).sqrt() - 4) / 3),
     (b.derivative(b.integral(t, 0, 1, b.exp(x * t)), x), lambda: (arb(2).exp() + 1) / 4),
     (b.total(i, 0, oo, (20 * x) ** i / b.factorial(i)), lambda: arb(40).exp()),
     (b.total(i, 1, oo, 1 / (i - half) ** 4), lambda: arb.pi() ** 4 / 6),
     (b.total(i, 1, oo, (-1) ** i / i), lambda: -arb(2).log()),
     (b.total(i, -oo, oo, half ** abs(i)), lambda: arb(3)),
-]  # fmt: skip
+]
 
 
 @pytest.mark.parametrize(("expression", "expected"), ENCLOSED, ids=lambda item: str(item)[:40])

@@ -1,8 +1,8 @@
 import pytest
+from benchmarks.random_terms import A, X, a, f, g, h, i, j, n, t, terms, u, v, x, y, z
 from hypothesis import given, settings
 from math_core import LatexToMathML
 
-from benchmarks.random_terms import A, X, a, f, g, h, i, j, n, t, terms, u, v, x, y, z
 from kernelproof.core import build as b
 from kernelproof.core.latex import definitions, latex
 from kernelproof.core.plain import plain, text

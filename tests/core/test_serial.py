@@ -1,10 +1,10 @@
 import json
 
 import pytest
+from benchmarks.random_terms import A, a, f, i, n, statements, t, x, y
 from flint import fmpq, fmpq_mat
 from hypothesis import given
 
-from benchmarks.random_terms import A, a, f, i, n, statements, t, x, y
 from kernelproof.core import build as b
 from kernelproof.core import serial
 from kernelproof.core.certificates import Proof

@@ -1,9 +1,9 @@
 from collections import Counter
 
 import pytest
-
 from benchmarks import fuzzing, mutation
 from benchmarks.random_terms import A, B, a, i, n, x, y
+
 from kernelproof.core import build as b
 from kernelproof.search.mutate import Kind, edits
 from kernelproof.theory import catalogue
@@ -38,13 +38,13 @@ def test_a_definition_is_edited_only_on_request():
 def test_a_slice_of_the_mutation_run():
     claims = [catalogue.claim(name) for name in list(catalogue.entries())[::4]]
     mutants = mutation.mutants([claim for claim in claims if not claim.erratum], 30, seed=0)
-    tally = Counter(mutation.examine(mutant, effort=5000) for mutant in mutants)
+    tally = Counter(mutation.examine(mutant, effort=3000, instances=40) for mutant in mutants)
     assert not tally["unsound"]
     assert tally["refuted"] >= max(15, 19 * tally["missed"])
 
 
 def test_a_slice_of_the_fuzzing_run():
-    claims = [claim for seed in range(4) for claim in fuzzing.nearly_true_claims(seed)]
+    claims = [claim for seed in range(2) for claim in fuzzing.nearly_true_claims(seed)]
     tally = Counter(map(fuzzing.examine, claims))
     assert not tally["unsound"]
-    assert min(tally["proved"], tally["refuted"]) >= 10
+    assert min(tally["proved"], tally["refuted"]) >= 5

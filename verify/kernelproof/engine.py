@@ -121,6 +121,8 @@ def replay(result: Result) -> Result:
         complaint = _complaint(result)
     except (InputError, BadCertificate) as error:
         complaint = str(error)
+    except RecursionError:
+        complaint = "its evidence is circular, or nested too deeply"
     if not complaint:
         return result
     reason = f"recorded as {result.status}, but {complaint}"

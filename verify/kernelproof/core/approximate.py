@@ -1,19 +1,19 @@
 """Integrals and infinite sums that have no exact value, as balls.
 
 These are the only balls whose radius is an estimate. It is the last change of a method that gains
-digits at every step, widened a thousandfold, and no value is given unless that change is tiny beside
-the terms themselves. `care` asks for more points, and is raised before anything is called false.
+digits at every step, widened a thousandfold, and no value is given unless that change is tiny
+beside the terms. `care` asks for more points, and is raised before anything is called false.
 """
 
 from collections.abc import Callable, Iterator
 from functools import cache
-from itertools import count
+from itertools import count, pairwise
 
 from flint import arb, ctx, fmpq
 
 from kernelproof.core import arrays, numbers
 from kernelproof.core.arrays import Value
-from kernelproof.core.numbers import HALF, Number, NoValue, Uncertain
+from kernelproof.core.numbers import HALF, NoValue, Number, Uncertain
 from kernelproof.core.series import Series
 
 CONVERGED, NEGLIGIBLE, SAFETY = 2.0**-40, 2.0**-56, 2**10
@@ -142,4 +142,4 @@ def _keeps_falling(term: Callable[[int], Value], length: int) -> bool:
     """Guards against 1 − 1 + 1 − ..., and against terms that only begin far out."""
     places = [length << 2 * k for k in range(5)]
     sizes = [_magnitude(term(k)) + _magnitude(term(k + 1)) for k in places]
-    return not any(b > a * HALF for a, b in zip(sizes, sizes[1:], strict=False))
+    return not any(b > a * HALF for a, b in pairwise(sizes))

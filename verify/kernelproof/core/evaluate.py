@@ -25,8 +25,8 @@ def evaluate(term: Term, values: Mapping[Term, Any], precision: int | None = Non
 
     A value is a number (a float is taken exactly), a list or array of them or of rows, a sequence
     of the members of a family from the first on, or a Python function. Sizes that the arrays settle
-    may be left out. With a `precision` in bits, linear algebra is done in balls, which is far quicker
-    on large matrices. Raises `Undefined` or `Uncertain`.
+    may be left out. With a `precision` in bits, linear algebra is done in balls, which is far
+    quicker on large matrices. Raises `Undefined` or `Uncertain`.
     """
     return evaluator(values, precision)(term)
 

@@ -2,8 +2,8 @@
 
 A number is a rational and a matrix has rational entries. An inner-product space is ℝᵈ, and a set of
 points is {0, ..., m − 1}; the symbol `extent(sort)` stands for d or m. Functions are tables or
-polynomials. Any symbol may instead be given by a formula in the others, which is how an instance can
-meet y = exp(x) exactly.
+polynomials. Any symbol may instead be given by a formula in the others, which is how an instance
+can meet y = exp(x) exactly.
 """
 
 from collections.abc import Callable, Iterator

@@ -7,6 +7,7 @@ surroundings bind more tightly.
 import re
 from collections.abc import Iterator
 from enum import IntEnum, auto
+from itertools import pairwise
 
 from kernelproof.core.signatures import RELATIONS
 from kernelproof.core.sorts import INTEGERS, REAL, SCALARS, Function, Matrix, Point, Sort, Space
@@ -352,7 +353,7 @@ def _statement(term: Term) -> Printed | None:
 def _conjunction(parts: tuple[Term, ...]) -> Printed:
     """Relations that share a side are chained, as in 0 ≤ x < 1."""
     chains = [_at(Binds.RELATION, parts[0])]
-    for before, part in zip(parts, parts[1:], strict=False):
+    for before, part in pairwise(parts):
         aligned = any({before.op, part.op} <= way for way in ({"lt", "le"}, {"gt", "ge"}))
         if aligned and before.args[1] is part.args[0]:
             chains[-1] += f" {SIGNS[part.op]} {_at(Binds.SUM, part.args[1])}"

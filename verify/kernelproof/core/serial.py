@@ -1,7 +1,7 @@
 """Claims, proofs and instances as JSON data.
 
-Terms are listed once each, the inner ones first, and referred to by their place in the list. Loading
-rebuilds every term through the one constructor, so stored data gets no more trust than a user's.
+Terms are listed once each, the inner ones first, and referred to by their place in the list.
+Loading rebuilds each through the one constructor, so stored data gets no more trust than a user's.
 """
 
 from collections.abc import Iterator
@@ -82,7 +82,7 @@ class _Reader:
             case ["symbol", str(name), sort]:
                 return symbol(name, self.sort(sort))
             case [str(op), list(places), *data] if op not in ("symbol", "number"):
-                (checked,) = msgspec.convert(data or [None], tuple[DATA_TYPES.get(op, None)])  # type: ignore[misc]
+                (checked,) = msgspec.convert(data or [None], tuple[DATA_TYPES.get(op)])  # type: ignore[misc]
                 args = tuple(map(self.term, places))
                 if sum(arg.size for arg in args) < LARGEST:
                     return rebuild(op, args, checked)

@@ -2,8 +2,8 @@
 
 Statements are broken into single relations, and taken in the order that leaves the most freedom:
 first all that is linear (see `unknowns`), then the simple choices between cases, the matrices of a
-special form, and last what is nonlinear. A step that fails is tried in a few other ways, but earlier
-steps are not revisited: it is cheaper to start a new draw.
+special form, and last what is nonlinear. A step that fails is tried in a few other ways, but
+earlier steps are not revisited: it is cheaper to start a new draw.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -15,10 +15,11 @@ from flint import arb, fmpq
 
 from kernelproof.core import arrays, numbers
 from kernelproof.core.arrays import Value
+from kernelproof.core.binders import probes
 from kernelproof.core.build import eq
 from kernelproof.core.instances import is_discrete
-from kernelproof.core.numbers import NOUGHT, Number, NoValue, Truth
-from kernelproof.core.scope import Scope, Settings, probes
+from kernelproof.core.numbers import NOUGHT, NoValue, Number, Truth
+from kernelproof.core.scope import Scope, Settings
 from kernelproof.core.series import Infinitesimal, Series
 from kernelproof.core.sorts import SCALARS, Function, Matrix, Sort
 from kernelproof.core.terms import Term

@@ -1,4 +1,4 @@
-"""A counterexample as a reader sees it: the value of each symbol, and of each side where it fails."""
+"""A counterexample as a reader sees it: the value of each symbol, and of the sides that differ."""
 
 from collections.abc import Iterator
 from fractions import Fraction
@@ -9,12 +9,13 @@ from typing import Any
 from flint import arb, ctx, fmpq
 
 from kernelproof.core import arrays
+from kernelproof.core.binders import probes
 from kernelproof.core.build import blocks, named
 from kernelproof.core.instances import Formula, Instance, Table, is_discrete
 from kernelproof.core.latex import latex
 from kernelproof.core.numbers import NoValue, Truth
 from kernelproof.core.plain import plain
-from kernelproof.core.scope import PRECISION, Scope, Settings, probes
+from kernelproof.core.scope import PRECISION, Scope, Settings
 from kernelproof.core.serial import dump_instance
 from kernelproof.core.signatures import RELATIONS
 from kernelproof.core.sorts import REAL, SIZE, Function, Point, Sort

@@ -71,13 +71,13 @@ def candidates(
         search = Search(candidate.claim)
         if search.run(ENOUGH // 4) is None and search.evaluated:
             search.run(ENOUGH)
-        enough = ENOUGH // 2 if search.trial.symbols else 1
+        undefined = search.outcomes[Outcome.UNDEFINED]
+        enough = max(ENOUGH // 2, undefined // 2) if search.trial.symbols else 1
         if search.counterexample is not None:
             if candidate.kind != HYPOTHESIS:
                 screen.add(search.counterexample)
-        elif search.evaluated >= max(enough, search.outcomes[Outcome.UNDEFINED] // 2):
-            if candidate.kind == HYPOTHESIS or _mends(claim, candidate.claim):
-                yield candidate
+        elif search.evaluated >= enough and _mends(claim, candidate.claim):
+            yield candidate
         steps -= search.steps
         if steps < 0:
             return
@@ -85,7 +85,9 @@ def candidates(
 
 def _mends(wrong: Claim, edited: Claim) -> bool:
     """An edit mends nothing if it is defined only where the claim was right before."""
-    if wrong.fault or set(edited.side_conditions) <= set(wrong.side_conditions):
+    if wrong.fault or wrong.statement is edited.statement:
+        return True
+    if set(edited.side_conditions) <= set(wrong.side_conditions):
         return True
     narrowed = replace(wrong, hypotheses=(*wrong.hypotheses, *edited.side_conditions))
     return Search(narrowed).run(ENOUGH) is not None

@@ -232,6 +232,7 @@ class System:
         if unknown.whole:
             return self._pick_whole(unknown, lo, hi)
         rng, style = self.rng, self.style
+        self.work += 2
         candidates = rng.choices(style.values, k=4 if lo or hi else 1)
         if rng.random() < style.ties:
             ends = [end.value for end in (lo, hi) if end and not end.strict]
