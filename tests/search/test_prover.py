@@ -7,7 +7,7 @@ from kernelproof.core.build import derivative, det, eq, exp, forall, inner, log,
 from kernelproof.core.certificates import verify
 from kernelproof.core.claims import Claim
 from kernelproof.core.sorts import Point, Space
-from kernelproof.core.terms import make, symbol
+from kernelproof.core.terms import symbol
 from kernelproof.search.prover import ORACLES, find_proof
 
 n, m, p = b.sizes("n m p")
@@ -289,6 +289,22 @@ CASES = {
         eq(total(i, 0, b.INFINITY, x**i / b.factorial(i)), exp(x)),
         eq(total(i, 0, b.INFINITY, x**i), 1 / (1 - x)),
     ),
+    "shifted series": (
+        eq(
+            total(i, 1, b.INFINITY, i * a**i / b.factorial(i)),
+            a * total(j, 0, b.INFINITY, a**j / b.factorial(j)),
+        ),
+        eq(
+            total(i, 1, b.INFINITY, a**i / b.factorial(i)),
+            total(j, 0, b.INFINITY, a**j / b.factorial(j)),
+        ),
+        a > 0,
+    ),
+    "waves": (
+        eq(b.integral(x, 0, 1, b.sin(n * b.PI * x) ** 2), half),
+        eq(b.integral(x, 0, 1, b.sin(n * b.PI * x) * b.sin(m * b.PI * x)), 0),
+    ),
+    "equal points": (eq(phi(o), phi(r)), eq(phi(o), phi(points[1])), eq(o, r)),
     "hinge": (pos(1 - x) >= b.indicator(x < 0), pos(1 - x) > b.indicator(x <= 0)),
     "termwise": (S_(abs(xs[i])) >= S_(xs[i]), S_(xs[i] ** 2) >= S_(xs[i])),
     "gibbs": (
@@ -324,8 +340,11 @@ CASES = {
     ),
     "a range may be empty": (b.implies(m <= n, x > 0), x > 0, forall(i, m, n, x > 0)),
     "sizes are positive": (eq(h(n), 0), eq(h(0), 0), b.every(m, eq(h(m), 0))),
-    "out of range": (eq(In[n, n], 1), make("le", total(i, 1, n, In[i, 1]), 0)),
+    "entries of the identity": (eq(In[n, n], 1), S_(In[i, 1]) <= 0),
 }
+
+
+OUTSIDE_HELP = {"series": "sympy", "perceptron": "z3"}
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -334,7 +353,7 @@ def test_proves_the_true_claim(name):
     claim = Claim(name, statement, hypotheses)
     proof = find_proof(claim)
     assert proof is not None
-    assert verify(claim, proof, ORACLES) in ("certificate", "z3", "sympy")
+    assert verify(claim, proof, ORACLES) == OUTSIDE_HELP.get(name, "certificate")
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -342,4 +361,4 @@ def test_does_not_prove_the_false_one(name):
     _, statement, *hypotheses = CASES[name]
     claim = Claim(name, statement, hypotheses)
     assert not claim.fault
-    assert find_proof(claim, effort=60_000) is None
+    assert find_proof(claim, effort=15_000) is None

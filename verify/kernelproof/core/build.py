@@ -115,7 +115,7 @@ def table(i: Term, j: Term, rows: Like, columns: Like, body: Like) -> Term:
     return make("table", i, j, body, rows, columns)
 
 
-def _ranged(op: str) -> Callable[[Term, Like, Like, Like], Term]:
+def _ranged(op: str) -> Callable[..., Term]:
     return lambda variable, lo, hi, body: make(op, variable, body, lo, hi)
 
 

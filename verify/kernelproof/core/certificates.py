@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 from kernelproof.core.algebra import Budget, Context, Exhausted, assume, truth
 from kernelproof.core.algebra.context import GENERIC
+from kernelproof.core.algebra.equations import refined, with_entries
 from kernelproof.core.algebra.evident import ascending
-from kernelproof.core.algebra.facts import about_indices, pushed, refined, with_entries
+from kernelproof.core.algebra.logic import about_indices, pushed
 from kernelproof.core.algebra.signs import SIGNS, finite
 from kernelproof.core.algebra.sums import members
 from kernelproof.core.build import (
@@ -34,7 +35,7 @@ from kernelproof.core.build import (
 from kernelproof.core.claims import Claim, conditions
 from kernelproof.core.lemmas import LEMMAS
 from kernelproof.core.sorts import BOOL, INT, INTEGERS, REAL, SCALARS, SIZE, Matrix, Space
-from kernelproof.core.terms import Term, fresh, make, shape, substitute, subterms, symbol, term
+from kernelproof.core.terms import ONE, Term, fresh, make, shape, substitute, subterms, symbol
 from kernelproof.results import Trust
 
 CHECKING_STEPS = 5_000_000
@@ -111,7 +112,7 @@ def apply(
     _require(not any(term.fault for term in terms), f"{rule} is given an ill-formed term")
     _require_no_generics(*terms)
     goal = Goal(goal.context, pushed(goal.statement))
-    step = {**RULES, **oracles}.get(rule)
+    step = RULES.get(rule) or next((f for name, f in oracles.items() if name == rule), None)
     try:
         if step is None:
             _require(rule in LEMMAS, f"there is no rule {rule}")
@@ -164,8 +165,8 @@ def _intro(goal: Goal) -> list[Goal]:
         case "forall" | "every", (old, body, *ends):
             name = "k" if old.data.startswith(GENERIC) else old.data
             new = fresh(symbol(name, INT if old.sort in INTEGERS else old.sort), _symbols(goal))
-            limits = zip(ends or [1] * (old.sort is SIZE), (new.__ge__, new.__le__), strict=False)
-            facts = [compare(end) for end, compare in limits if finite(term(end))]
+            limits = zip(ends or [ONE] * (old.sort is SIZE), (new.__ge__, new.__le__), strict=False)
+            facts = [compare(end) for end, compare in limits if finite(end)]
             return [knowing(Goal(context, substitute(body, {old: new})), *facts)]
         case "psd" | "pd", (square,):
             v = fresh(vector("v", shape(square)[0]), _symbols(goal))

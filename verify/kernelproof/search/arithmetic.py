@@ -9,7 +9,7 @@ from typing import Any
 import z3
 
 from kernelproof.core.algebra import Context
-from kernelproof.core.algebra.facts import instances, pushed
+from kernelproof.core.algebra.logic import instances, pushed
 from kernelproof.core.algebra.polynomials import (
     Exponent,
     Monomial,
@@ -20,8 +20,9 @@ from kernelproof.core.algebra.polynomials import (
     power_of,
     single,
 )
+from kernelproof.core.algebra.quotients import COMPOUND
 from kernelproof.core.algebra.rules import matching
-from kernelproof.core.algebra.signs import COMPOUND, NEGATIVE, NULL, POSITIVE, SIGNS, sign
+from kernelproof.core.algebra.signs import NEGATIVE, NULL, POSITIVE, SIGNS, sign
 from kernelproof.core.certificates import Goal
 from kernelproof.core.sorts import SCALARS
 from kernelproof.core.terms import Term

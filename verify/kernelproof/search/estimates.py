@@ -5,7 +5,7 @@ from itertools import combinations, permutations
 
 from kernelproof.core.algebra import Context
 from kernelproof.core.algebra.evident import chain, of_term
-from kernelproof.core.algebra.facts import pushed
+from kernelproof.core.algebra.logic import pushed
 from kernelproof.core.algebra.polynomials import word_term
 from kernelproof.core.algebra.signs import AT_LEAST_0, known, within
 from kernelproof.core.certificates import Goal
@@ -100,7 +100,7 @@ def _sums(context: Context, written: Term, normal: Term) -> Iterator[Step]:
             ranged.append((i, ONE, rows if columns is ONE else columns, abs(node.args[0][i])))
     convex = any(closed(node, "sum") for node in closed(written, "exp", "log"))
     degrees = (
-        sum(abs(k) for atom, k in m.factors if atom.op in ("sum", "maximum", "add"))
+        sum(max(k, -k) for atom, k in m.factors if atom.op in ("sum", "maximum", "add"))
         for m in context.normal(normal)
     )
     nonlinear = any(degree not in (0, 1) for degree in degrees)

@@ -13,7 +13,6 @@ from kernelproof.core.certificates import BadCertificate, Goal, Oracle, Proof, a
 from kernelproof.core.claims import Claim
 from kernelproof.results import Trust
 from kernelproof.search import completion, estimates, outside, tactics
-from kernelproof.search.narration import narrate as narrate
 from kernelproof.search.tactics import Plan, Step
 
 DEFAULT = 200_000

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from kernelproof.core.algebra import Context, truth
 from kernelproof.core.algebra.evident import chain
-from kernelproof.core.algebra.facts import pushed
+from kernelproof.core.algebra.logic import pushed
 from kernelproof.core.algebra.polynomials import UNIT, Monomial, as_term, word_term
 from kernelproof.core.algebra.signs import SIGNS, finite
 from kernelproof.core.build import all_of, between, eq, forall, identity, indicator, inner

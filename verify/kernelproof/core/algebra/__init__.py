@@ -9,11 +9,21 @@ such as x/x = 1, is used only where the facts imply it, so a certificate may men
 Integrals, series and derivatives in the claim are taken to exist.
 """
 
-from kernelproof.core.algebra import derivatives, integrals, matrices, piecewise, rules, scalars
+# Importing a module registers the normal forms of its operators.
+from kernelproof.core.algebra import (  # noqa: F401
+    derivatives,
+    integrals,
+    matrices,
+    piecewise,
+    rules,
+    scalars,
+    special,
+)
 from kernelproof.core.algebra.context import SIMPLIFIERS, Budget, Context, Exhausted
-from kernelproof.core.algebra.facts import assume, truth
+from kernelproof.core.algebra.facts import assume
+from kernelproof.core.algebra.logic import truth
 
-__all__ = ["Budget", "Context", "Exhausted", "assume", "derivatives", "integrals", "truth"]
+__all__ = ["Budget", "Context", "Exhausted", "assume", "truth"]
 
 SIMPLIFIERS += [
     piecewise.simplify_indicators,

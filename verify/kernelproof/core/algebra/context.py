@@ -23,9 +23,11 @@ from kernelproof.core.build import INFINITY
 from kernelproof.core.sorts import BOOL, INT, INTEGERS, SCALARS, SIZE, Function, Sort
 from kernelproof.core.terms import ONE, Term, rebuild, substitute, symbol
 
-P, R = ParamSpec("P"), TypeVar("R")
+P = ParamSpec("P")
+R = TypeVar("R")
 GENERIC = "#"  # begins the names of the variables that stand for any member of a range
 MOST_UNROLLED = 64
+_UNKNOWN: Any = object()
 
 
 class Exhausted(Exception):
@@ -82,16 +84,21 @@ def normalises(*ops: str) -> Callable[[Callable[P, Poly]], Callable[P, Poly]]:
 
 
 def remembered(
-    function: Callable[Concatenate[Context, P], R],
+    function: Callable[Concatenate[Context, P], R], meanwhile: object = _UNKNOWN
 ) -> Callable[Concatenate[Context, P], R]:
-    """Keep the results of a function of hashable arguments until the facts change."""
+    """Keep the results of a function of hashable arguments until the facts change.
+
+    A question that comes up again while it is being answered gets the answer `meanwhile`.
+    """
 
     @wraps(function)
     def cached(context: Context, /, *args: P.args, **kwargs: P.kwargs) -> R:
-        key = (function, *args)
-        if key not in context.memory:
-            context.memory[key] = function(context, *args, **kwargs)
-        return context.memory[key]
+        key, memory = (function, *args), context.memory
+        result: R = memory.get(key, _UNKNOWN)
+        if result is _UNKNOWN:
+            memory[key] = meanwhile
+            result = memory[key] = function(context, *args, **kwargs)
+        return result
 
     return cached
 

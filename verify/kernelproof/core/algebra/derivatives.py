@@ -7,8 +7,8 @@ not be defined, the derivative or limit stays an atom.
 
 from kernelproof.core.algebra.context import Context, normalises, remembered
 from kernelproof.core.algebra.differentials import Unsupported, differential, renamed
-from kernelproof.core.algebra.facts import truth
 from kernelproof.core.algebra.gradients import adjoint, jacobian
+from kernelproof.core.algebra.logic import truth
 from kernelproof.core.algebra.piecewise import as_cases
 from kernelproof.core.algebra.polynomials import Poly
 from kernelproof.core.algebra.polynomials import value as constant_value

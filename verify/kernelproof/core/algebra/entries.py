@@ -100,7 +100,7 @@ def _of_inverse(context: Context, square: Term, i: Term, j: Term) -> Term | None
         places = range(1, size + 1)
         rows, columns = (tuple(k for k in places if k != gone.data) for gone in (j, i))
         minor = as_term(_minor(context, square, rows, columns))
-        return (-1) ** int(i.data + j.data) * minor / make("det", square)
+        return (-minor if (i.data + j.data) % 2 else minor) / make("det", square)
     if size:
         corners = [(term(a), term(b)) for a in range(1, size + 1) for b in range(1, size + 1)]
         return make("add", *(delta(i, a) * delta(j, b) * square.inv[a, b] for a, b in corners))

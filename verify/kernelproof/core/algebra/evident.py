@@ -4,11 +4,11 @@ from functools import reduce
 
 from kernelproof.core.algebra.context import Context, remembered
 from kernelproof.core.algebra.polynomials import as_term, constant, minus, word_term
+from kernelproof.core.algebra.quotients import COMPOUND
 from kernelproof.core.algebra.signs import (
     ANY,
     AT_LEAST_0,
     AT_MOST_0,
-    COMPOUND,
     NEGATIVE,
     NONZERO,
     NULL,
@@ -34,13 +34,11 @@ def of_term(context: Context, node: Term) -> int:
     return signs if signs in (NEGATIVE, NULL, POSITIVE) else signs & _by_shape(context, node)
 
 
-def of_atom(context: Context, atom: Term) -> int:
-    key = (of_atom, atom)
-    if key not in context.memory:
-        context.memory[key] = ANY  # its parts may lead back to it through the facts
-        compound = atom.op in COMPOUND
-        context.memory[key] = (of_term if compound else _by_shape)(context, atom)
-    return context.memory[key]  # type: ignore[return-value]
+def _of_atom(context: Context, atom: Term) -> int:
+    return of_term(context, atom) if atom.op in COMPOUND else _by_shape(context, atom)
+
+
+of_atom = remembered(_of_atom, meanwhile=ANY)
 
 
 def _by_shape(context: Context, node: Term) -> int:
@@ -104,16 +102,15 @@ def ascending(context: Context, lo: Term, hi: Term) -> bool:
     return (finite(lo) or lo is -INFINITY) and (finite(hi) or hi is INFINITY)
 
 
-def definiteness(context: Context, square: Term) -> int:
+def _definiteness(context: Context, square: Term) -> int:
     """The signs that the eigenvalues can have, if the matrix is seen to be symmetric; else ANY."""
-    key = (definiteness, square)
-    if key not in context.memory:
-        context.memory[key] = ANY
-        signs = _definite_as_written(context, square) & _definite_by_facts(context, square)
-        if square.sort not in SCALARS and (normal := context.canonical(square)) is not square:
-            signs &= definiteness(context, normal)
-        context.memory[key] = signs
-    return context.memory[key]  # type: ignore[return-value]
+    signs = _definite_as_written(context, square) & _definite_by_facts(context, square)
+    if square.sort not in SCALARS and (normal := context.canonical(square)) is not square:
+        signs &= definiteness(context, normal)
+    return signs
+
+
+definiteness = remembered(_definiteness, meanwhile=ANY)
 
 
 def _definite_as_written(context: Context, square: Term) -> int:
@@ -166,7 +163,7 @@ def chain(product: Term) -> list[Term]:
 
 
 def _definite_by_facts(context: Context, square: Term) -> int:
-    from kernelproof.core.algebra.facts import definite_facts  # which normalises them
+    from kernelproof.core.algebra.logic import definite_facts  # which normalises them
 
     signs = ANY
     for fact in [] if square.sort in SCALARS else definite_facts(context, square):

@@ -4,7 +4,8 @@ from functools import reduce
 from itertools import permutations
 
 from kernelproof.core.algebra.context import Context, normalises, remembered
-from kernelproof.core.algebra.facts import assume, truth
+from kernelproof.core.algebra.facts import assume
+from kernelproof.core.algebra.logic import truth
 from kernelproof.core.algebra.polynomials import (
     UNIT,
     Monomial,

@@ -63,19 +63,22 @@ def oriented(context: Context, clause: Clause, poly: Poly) -> Rule:
     choices = [(m, part) for m in poly for part in m.parts if solvable(m, part)]
     if choices:
         top, unknown = max(choices, key=lambda c: (-len(c[0].parts), c[1] is written, c[1].key))
-        divisor = {units(top, unknown): poly[top]}
+        divisor = units(top, unknown)
     else:
         top = leading(poly)
         # A scalar equation keeps its factors: dividing by them could leave nothing to rewrite.
-        divisor = {units(top) if top.word else UNIT: poly[top]}
+        divisor = units(top) if top.word else UNIT
         whole = {Monomial(m.factors): c for m, c in poly.items() if m.word == top.word}
         if top.word and len(whole) > 1 and known(context, whole, NONZERO):
             others = {m: c for m, c in poly.items() if m.word != top.word}
             right = -as_term(others, like) / as_term(whole)
             return _rule(context, clause, Monomial(word=top.word), right)
-    left = Monomial(top.factors - leading(divisor).factors, top.word)
-    right = as_term(minus({top: poly[top]}, poly), like) / as_term(divisor)
-    return _rule(context, clause, left, right)
+    left = Monomial(top.factors - divisor.factors, top.word)
+    others = scale(minus({top: poly[top]}, poly), 1 / poly[top])
+    right = as_term(others, like)
+    return _rule(
+        context, clause, left, right / as_term(single(divisor)) if divisor != UNIT else right
+    )
 
 
 def _rule(context: Context, clause: Clause, left: Monomial, right: Term) -> Rule:
@@ -118,7 +121,7 @@ def ground(context: Context) -> Context:
 def _instance(
     context: Context, rule: Rule, pairs: tuple[tuple[Term, Term], ...]
 ) -> tuple[Monomial, Term] | None:
-    from kernelproof.core.algebra.facts import allowed  # which normalises the guards
+    from kernelproof.core.algebra.logic import allowed  # which normalises the guards
 
     plain, values = ground(context), dict(pairs)
     if not all(allowed(plain, substitute(guard, values)) for guard in rule.clause.guards):

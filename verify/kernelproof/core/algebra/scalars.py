@@ -31,16 +31,8 @@ from kernelproof.core.algebra.polynomials import (
     single,
     value,
 )
-from kernelproof.core.algebra.signs import (
-    AT_LEAST_0,
-    AT_MOST_0,
-    COMPOUND,
-    NONZERO,
-    POSITIVE,
-    cleared,
-    factors,
-    known,
-)
+from kernelproof.core.algebra.quotients import COMPOUND, cleared, factors
+from kernelproof.core.algebra.signs import AT_LEAST_0, AT_MOST_0, NONZERO, POSITIVE, known
 from kernelproof.core.build import exp, identity, log, sin
 from kernelproof.core.sorts import SCALARS
 from kernelproof.core.terms import Term, make, shape, term
@@ -93,13 +85,18 @@ def _pow(context: Context, node: Term, base: Term, exponent: Term) -> Poly:
             base if exponent.data > 0 else base.inv if exponent.data else identity(shape(base)[0])
         )
         return power(context, context.normal(factor), abs(exponent.data))
-    if number is not None and abs(number) <= MOST_EXPANDED:
+    if number is not None and -MOST_EXPANDED <= number <= MOST_EXPANDED:
         return power(context, poly, number)
     if number is None and known(context, poly, POSITIVE):
         return context.normal(exp(exponent * log(base)))
     offset = value(constant(times.get(UNIT, 0))) or 0
     rest = minus(times, constant(offset))
-    if number is None and offset and integer_valued(times) and abs(offset) <= MOST_EXPANDED:
+    if (
+        number is None
+        and offset
+        and integer_valued(times)
+        and -MOST_EXPANDED <= offset <= MOST_EXPANDED
+    ):
         natural = offset > 0 and known(context, rest, AT_LEAST_0)
         if natural or known(context, poly, NONZERO):
             return context.normal(base ** as_term(rest) * base**offset)

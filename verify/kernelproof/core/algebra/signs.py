@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from functools import reduce
-from math import ceil, floor, prod
 
 from flint import fmpq
 
@@ -13,24 +12,20 @@ from kernelproof.core.algebra.polynomials import (
     Exponent,
     Monomial,
     Poly,
-    Ring,
-    Word,
     as_term,
-    combine,
     constant,
-    factorise,
     frozen,
     lone,
-    merge,
     minus,
     power_of,
     primitive,
     scale,
     single,
 )
+from kernelproof.core.algebra.quotients import factors
 from kernelproof.core.build import INFINITY
 from kernelproof.core.sorts import INTEGERS
-from kernelproof.core.terms import Term, ordered, subterms
+from kernelproof.core.terms import Term, subterms
 
 NEGATIVE, NULL, POSITIVE = 1, 2, 4
 AT_MOST_0, NONZERO, AT_LEAST_0, ANY = 3, 5, 6, 7
@@ -42,8 +37,6 @@ SIGNS = {
     "gt": POSITIVE,
     "ge": AT_LEAST_0,
 }
-COMPOUND = ("add", "mul", "number")  # a polynomial is an atom only below a bar or under a root
-MOST_FACTORED = 400
 
 
 def within(signs: int, allowed: int) -> bool:
@@ -82,78 +75,24 @@ def known(context: Context, poly: Poly, allowed: int) -> bool:
 def sign(context: Context, poly: Poly) -> int:
     if poly.keys() <= {UNIT}:
         return of_number(poly.get(UNIT, 0))
-    if (signs := context.memory.get((sign, frozen(poly)))) is None:
-        signs, apart = ANY, context.indices
-        if apart is not None and all(
-            p.op == "symbol" and p.sort in INTEGERS for m in poly for p in m.parts
-        ):
-            signs = sign(apart, apart.normal(as_term(poly)))
-        else:
-            apart = None
-        if apart is None or any(
-            bound not in apart.bounds and not bound.poly.keys().isdisjoint(poly.keys() - {UNIT})
-            for bound in context.bounds
-        ):
+    key = (sign, frozen(poly))
+    if key not in context.memory:
+        signs, final = _among_indices(context, poly)
+        if not final:
             content, reduced = primitive(poly)
             signs &= of_product(of_number(content), _sign(context, reduced, True))
-        context.memory[sign, frozen(poly)] = signs
-    return signs
+        context.memory[key] = signs
+    return int(context.memory[key])
 
 
-def cleared(context: Context, poly: Poly) -> tuple[Poly, Monomial]:
-    """A numerator, and a denominator that is not zero."""
-    below: dict[Term, int] = {}
-    for monomial in poly:
-        for atom, exponent in monomial.factors:
-            if exponent < 0:
-                below[atom] = max(below.get(atom, 0), ceil(-exponent))
-    denominator = Monomial(frozenset(below.items()))
-    bars = {atom: context.normal(atom) for atom in ordered(below) if atom.op in COMPOUND}
-    if not bars or any(e < 0 for bar in bars.values() for m in bar for _, e in m.factors):
-        return context.times(poly, single(denominator)) if below else poly, denominator
-    groups: dict[tuple[Word, tuple[int, ...]], Poly] = {}
-    for monomial, coefficient in poly.items():
-        raised = dict(merge(monomial, denominator).factors)
-        lacking = tuple(floor(raised.get(atom, 0)) for atom in bars)
-        rest = merge(
-            Monomial(frozenset(raised.items())),
-            Monomial(frozenset((a, -k) for a, k in zip(bars, lacking, strict=True) if k)),
-        )
-        groups.setdefault((monomial.word, lacking), {})[rest] = coefficient
-    ring = Ring(*groups.values(), *bars.values())
-    lifted, totals = [ring.lift(bar) for bar in bars.values()], {}
-    for (word, lacking), part in groups.items():
-        product = prod(
-            (bar**k for bar, k in zip(lifted, lacking, strict=True)), start=ring.lift(part)
-        )
-        context.budget.spend(len(product) // 20)
-        totals[word] = totals.get(word, 0) + product
-    context.budget.spend(sum(map(len, totals.values())))
-    terms = (pair for word, total in totals.items() for pair in ring.lower(total, word).items())
-    return combine((c, context.settled(m)) for m, c in terms), denominator
-
-
-def factors(context: Context, poly: Poly) -> tuple[fmpq, list[tuple[Poly, int]]]:
-    """A number and primitive factors, with negative powers for denominators; 0 has none."""
-    numerator, denominator = cleared(context, poly)
-    if not numerator:
-        return fmpq(0), []
-    if len(numerator) > MOST_FACTORED or any(e < 0 for m in numerator for _, e in m.factors):
-        content, reduced = primitive(numerator)
-        found = [(reduced, 1)]
-    else:
-        context.budget.spend(len(numerator))
-        content, found = factorise(numerator)
-    for atom, exponent in denominator.powers():
-        weight, factor = primitive(expanded(context, atom))
-        content /= weight ** int(exponent)
-        above = sum(times for other, times in found if other == factor)
-        found = [pair for pair in found if pair[0] != factor] + [(factor, above - int(exponent))]
-    return content, [pair for pair in found if pair[1]]
-
-
-def expanded(context: Context, atom: Term) -> Poly:
-    return context.normal(atom) if atom.op in COMPOUND else single(power_of(atom))
+def _among_indices(context: Context, poly: Poly) -> tuple[int, bool]:
+    """What the facts about integers say, and whether the others have nothing to add."""
+    indices, parts = context.indices, (part for monomial in poly for part in monomial.parts)
+    if indices is None or not all(p.op == "symbol" and p.sort in INTEGERS for p in parts):
+        return ANY, False
+    others = (bound.poly for bound in context.bounds if bound not in indices.bounds)
+    final = all(other.keys() & poly.keys() <= {UNIT} for other in others)
+    return sign(indices, indices.normal(as_term(poly))), final
 
 
 def _sign(context: Context, poly: Poly, deep: bool) -> int:
@@ -167,7 +106,7 @@ def _sign(context: Context, poly: Poly, deep: bool) -> int:
             if signs not in (NEGATIVE, NULL, POSITIVE, 0):
                 context.memory[key] = signs = signs & method(context, poly, deep)
         context.memory[key] = signs or NULL  # no sign at all: the facts are contradictory
-    return context.memory[key]  # type: ignore[return-value]
+    return int(context.memory[key])
 
 
 def _by_monomials(context: Context, poly: Poly, deep: bool) -> int:
@@ -222,7 +161,7 @@ def _rows(bound: Bound) -> Iterator[Row]:
 
 def _related(context: Context, poly: Poly) -> list[Bound]:
     """The bounds that share a monomial with `poly` or with one another."""
-    from kernelproof.core.algebra.facts import instances  # which normalises them
+    from kernelproof.core.algebra.logic import instances  # which normalises them
 
     reached = dict.fromkeys(m for m in poly if m != UNIT)
     chosen: list[Bound] = []

@@ -5,7 +5,9 @@ deltas are summed away, and the indices of what remains are put in a canonical o
 """
 
 from collections.abc import Iterator
+from functools import reduce
 from itertools import groupby, permutations, product
+from operator import mul
 
 from flint import fmpq_poly
 
@@ -29,10 +31,21 @@ from kernelproof.core.algebra.polynomials import (
     single,
     value,
 )
+from kernelproof.core.algebra.quotients import factors
 from kernelproof.core.algebra.signs import AT_LEAST_0, NEGATIVE, POSITIVE, finite, known
-from kernelproof.core.build import between, cases, exp, indicator, log, pos, total, zero_like
-from kernelproof.core.sorts import INT, Matrix
-from kernelproof.core.terms import ONE, Term, make, ordered, substitute, subterms, term
+from kernelproof.core.build import (
+    INFINITY,
+    between,
+    cases,
+    exp,
+    indicator,
+    log,
+    pos,
+    total,
+    zero_like,
+)
+from kernelproof.core.sorts import INT, SCALARS, Matrix
+from kernelproof.core.terms import ONE, ZERO, Term, make, ordered, substitute, subterms, term
 
 Indices = tuple[Term, ...]
 
@@ -48,7 +61,7 @@ def members(context: Context, lo: Term, hi: Term) -> list[Term] | None:
 @normalises("sum")
 def _sum(context: Context, node: Term, i: Term, body: Term, lo: Term, hi: Term) -> Poly:
     if not (finite(lo) and finite(hi)):
-        return _opaque(context, node)
+        return _series(context, node)
     if (few := members(context, lo, hi)) is not None:
         return plus(*(context.normal(substitute(body, {i: member})) for member in few))
     if known(context, context.normal(hi - lo), NEGATIVE):
@@ -65,6 +78,19 @@ def _sum(context: Context, node: Term, i: Term, body: Term, lo: Term, hi: Term) 
 def _opaque(context: Context, binder: Term) -> Poly:
     index, body = context.opened(binder)
     return context.atom(make(binder.op, index, context.canonical(body), *context.ranges[index]))
+
+
+def _series(context: Context, node: Term) -> Poly:
+    """Started at 0, with constant factors outside. Never split: the parts might diverge."""
+    i, body, lo, hi = node.args
+    if body.sort not in SCALARS or not finite(lo) or hi is not INFINITY:
+        return _opaque(context, node)
+    index = context.generic(INT, (ZERO, hi), node.free)
+    content, found = factors(context, context.normal(substitute(body, {i: index + lo})))
+    parts = [as_term(factor) ** times for factor, times in found]
+    inside = reduce(mul, (part for part in parts if index in part.free), ONE)
+    outside = (context.normal(part) for part in parts if index not in part.free)
+    return context.times(constant(content), *outside, _opaque(context, total(index, 0, hi, inside)))
 
 
 def _widened(context: Context, index: Term, body: Term) -> Term | None:

@@ -1,0 +1,43 @@
+"""The core takes the lemmas on trust, so the evaluator tries each on many instances."""
+
+import pytest
+
+from kernelproof.core import build as b
+from kernelproof.core.claims import Claim
+from kernelproof.core.lemmas import LEMMAS
+from kernelproof.search.refute import Search
+
+n, p = b.sizes("n p")
+(i,) = b.indices("i")
+x, y = b.reals("x y")
+A, B, X, Y = b.matrix("A", n, n), b.matrix("B", n, n), b.matrix("X", n, p), b.matrix("Y", p, n)
+u, v, w = (b.vector(name, n) for name in "uvw")
+over = (i, 1, n)
+
+ARGUMENTS = {
+    "exp_tangent": (x,),
+    "log_tangent": (x,),
+    "circle": (x,),
+    "roots": (x, y),
+    "cauchy_schwarz": (u, v),
+    "cauchy_schwarz_for_sums": (*over, w[i], u[i], v[i]),
+    "jensen": (*over, w[i], u[i]),
+    "largest_term": (i, b.rational(1, 1), n, abs(u[i])),
+    "one_term": (*over, u[i]),
+    "sum_of_zeros": (*over, u[i]),
+    "zero_norm": (u,),
+    "null_direction": (A, u),
+    "one_sided_inverse": (A, B),
+    "sylvester": (X, Y),
+    "product_of_determinants": (A, B),
+    "full_rank": (A,),
+}
+
+
+@pytest.mark.parametrize("name", LEMMAS)
+def test_a_lemma_holds_wherever_its_premise_does(name):
+    lemma = LEMMAS[name](*ARGUMENTS[name])
+    *premise, conclusion = lemma.args if lemma.op == "implies" else (lemma,)
+    search = Search(Claim(name, conclusion, premise))
+    assert search.run(60) is None
+    assert search.evaluated >= 5
