@@ -35,8 +35,8 @@ def test_each_erratum_has_a_repair():
 
 
 def test_sources_are_spelled_out():
-    assert catalogue.cite("A468, B631–636") == (
-        "Basis Expansion, line 468; Support Vector Machines, lines 631–636"
+    assert catalogue.cite("A468, B611, B631–636") == (
+        "Basis Expansion, line 468; Support Vector Machines, lines 611, 631–636"
     )
 
 

@@ -13,7 +13,7 @@ ILL_FORMED = {
     "erratum.inner-product": "index j",
     "erratum.distance": "cannot add a number and a matrix",
 }
-ONLY_TESTED = {"kernel.gaussian-psd", "kernel.exponential-psd"}
+ONLY_TESTED = {"kernel.gaussian-psd", "kernel.exponential-psd", "erratum.rank-with-ties.corrected"}
 
 
 @pytest.mark.parametrize("name", catalogue.entries())

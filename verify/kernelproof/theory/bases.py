@@ -144,23 +144,24 @@ def cubic_smoothness(sheet: Sheet) -> Term:
 @page.claim("basis.order-m", "A218–224", "Order M: M − 2 smooth derivatives, dimension M + K")
 def order_m(sheet: Sheet) -> Term:
     sheet.scope = (
-        "Each order from 1 to 6, at a generic knot. The dimension for any number of knots follows "
-        "by counting: M for the first piece, and one for each knot."
+        "A generic knot. The smoothness: the step of an induction over every order, and orders 1 "
+        "to 6 in full. The dimension: orders up to 6, where each knot adds one to the first "
+        "piece's M, whatever the number of knots."
     )
-    sheet.say("The truncated power of order M breaks derivative M − 1 and no earlier one.")
+    (m,), c = sizes("m"), reals("c_0 c_1 c_2 c_3 c_4 c_5")
+    sheet.say("Each derivative lowers a truncated power by one; all but the last are continuous.")
+    power = pos(x - xi) ** m
+    parts = [eq(derivative(pos(x - xi) ** (m + 1), x), (m + 1) * power), eq(jump(power, x, xi), 0)]
+    for order in range(1, 7):
+        parts += _smoothness(order)
     sheet.say(
         "Conversely, let q be the difference of the two pieces at a knot. If they join that "
         "smoothly, q is a multiple of that power: the knot adds exactly one dimension."
     )
-    parts, c = [], reals("c_0 c_1 c_2 c_3 c_4 c_5")
-    for order in range(1, 7):
-        q = named(f"q_{order}(#1)", added([c[0], *(c[k] * x**k for k in range(1, order))]), x)
-        parts += _smoothness(order)
-        if order > 1:
-            smooth = all_of(*(eq(derivative(q, x, k, at=xi), 0) for k in range(order - 1)))
-            parts.append(implies(smooth, eq(q, c[order - 1] * (x - xi) ** (order - 1))))
-        if order == 4:
-            sheet.let("For a cubic, say:", q)
+    for order in range(2, 7):
+        q = named(f"q_{order}(#1)", c[0] + added(c[k] * x**k for k in range(1, order)), x)
+        smooth = all_of(*(eq(derivative(q, x, k, at=xi), 0) for k in range(order - 1)))
+        parts.append(implies(smooth, eq(q, c[order - 1] * (x - xi) ** (order - 1))))
     return all_of(*parts)
 
 

@@ -13,7 +13,6 @@ from kernelproof.core.build import (
     forall,
     hadamard,
     iff,
-    implies,
     indicator,
     indices,
     inner,
@@ -159,6 +158,16 @@ def rescaling(sheet: Sheet) -> Term:
 margin = y[i] * family("f")[i]
 
 
+@page.claim("budget.slack", "B190", "The slack tells on which side an observation lies")
+def slack_sides(sheet: Sheet) -> Term:
+    sheet.scope = "An observation with the margin z, and the least slack that it allows."
+    (z,) = reals("z")
+    least = named(r"\varepsilon", pos(1 - z / M))
+    sheet.assume(M > 0)
+    sheet.let("A larger slack is feasible too, and tells nothing.", least)
+    return all_of(z >= M * (1 - least), iff(least > 0, z < M), iff(least > 1, z < 0))
+
+
 @page.claim("budget.misclassified", "B191", "The budget bounds the number of errors")
 def misclassified(sheet: Sheet) -> Term:
     sheet.scope = "Every n, and any scores fᵢ. A point on the hyperplane counts as an error."
@@ -181,8 +190,8 @@ def primal_weights(sheet: Sheet) -> Term:
     lagrangian = named("L", norm(beta) ** 2 / 2 - total(i, 1, n, a[i] * (y[i] * f(row(i)) - 1)))
     sheet.let("The Lagrangian, with a multiplier aᵢ for each margin.", lagrangian, f(x))
     free = total(i, 1, n, a[i] * (y[i] * beta0 - 1))
-    compact = norm(beta) ** 2 / 2 - signed.T * X * beta - free
-    sheet.lemma("Stack the observations as the rows of X.", eq(lagrangian, compact))
+    compact = norm(beta) ** 2 / 2 - signed.T * X * beta
+    sheet.lemma("Stack the observations as the rows of X.", eq(lagrangian, compact - free))
     solved = derive.root(derivative(compact, beta), beta)
     weights = total(i, 1, n, a[i] * y[i] * row(i))
     sheet.lemma(
@@ -191,9 +200,8 @@ def primal_weights(sheet: Sheet) -> Term:
         eq(solved, weights),
     )
     by_products = total(i, 1, n, a[i] * y[i] * inner(x, row(i)))
-    return iff(eq(derivative(lagrangian, beta), 0), eq(beta, weights)) & eq(
-        weights.T * x, by_products
-    )
+    stationary = eq(derivative(lagrangian, beta), 0)
+    return iff(stationary, eq(beta, weights)) & eq(weights.T * x, by_products)
 
 
 # The smallest classifier: a positive point u and a negative point v on the line.
@@ -276,24 +284,18 @@ def hard_margin_as_printed(sheet: Sheet) -> Term:
 @page.claim("erratum.hard-margin.corrected", "A1035", "It is, with a small enough λ before ‖β‖²")
 def hard_margin(sheet: Sheet) -> Term:
     sheet.scope = f"{EVERY_SIZE} Small enough is λaᵢ ≤ 1 for every multiplier."
-    (best0,), Z, lack = reals(r"\hat\beta_0"), matrix("Z", n, p), vector("u", n)
-    best, of_rival = named(r"\hat\beta", Z.T * a / 2), ones(n, 1) - beta0 * y - Z * beta
-    of_best = named(r"\hat u", substitute(of_rival, {beta0: best0, beta: best}))
-    sheet.let("Row i of Z is yᵢxᵢ. Write what each margin lacks of one as u, or here û.", of_best)
+    (best0,), Z = reals(r"\hat\beta_0"), matrix("Z", n, p)
+    best, lack = named(r"\hat\beta", Z.T * a / 2), named("u", ones(n, 1) - beta0 * y - Z * beta)
+    of_best = named(r"\hat u", substitute(lack.args[0], {beta0: best0, beta: best}))
+    sheet.let("Row i of Z is yᵢxᵢ, so this is what each margin lacks of one.", lack, of_best)
     sheet.let("The hard margin's solution, by its Kuhn-Tucker conditions with multipliers a.", best)
     sheet.assume(eq(a.T * y, 0), eq(a.T * of_best, 0), forall(i, 1, n, of_best[i] <= 0))
     sheet.assume(lam > 0, forall(i, 1, n, between(0, lam * a[i], 1)))
-    loss, no_loss = total(i, 1, n, pos(lack[i])), total(i, 1, n, pos(of_best[i]))
+    loss, no_loss = (total(i, 1, n, pos(each[i])) for each in (lack, of_best))
     weighted = total(i, 1, n, lam * a[i] * lack[i])
-    sheet.lemma(
-        "A hinge is at least any fraction of its argument.",
-        loss >= weighted,
-        eq(weighted, lam * (a.T * lack)),
-    )
+    sheet.lemma("A hinge is at least any fraction of its argument.", loss >= weighted)
     sheet.lemma("The hard margin has no loss.", no_loss <= 0)
-    square = norm(best) ** 2 + norm(beta - best) ** 2
-    sheet.lemma("Complete the square.", eq(a.T * of_rival + norm(beta) ** 2, square))
-    least = no_loss + lam * norm(best) ** 2
-    bound = lam * norm(best) ** 2 + lam * (a.T * (lack - of_rival))
-    sheet.lemma("So:", lam * norm(beta - best) ** 2 >= 0, loss + lam * norm(beta) ** 2 >= bound)
-    return implies(eq(lack, of_rival), loss + lam * norm(beta) ** 2 >= least)
+    square = lam * norm(beta - best) ** 2
+    lagrangian = weighted + lam * norm(beta) ** 2
+    sheet.lemma("Complete the square.", eq(lagrangian, lam * norm(best) ** 2 + square), square >= 0)
+    return no_loss + lam * norm(best) ** 2 <= loss + lam * norm(beta) ** 2

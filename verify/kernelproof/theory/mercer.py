@@ -85,7 +85,8 @@ def feature_map(sheet: Sheet) -> Term:
 @page.claim("erratum.mercer-map", "A831", "One root of the eigenvalue is missing")
 def map_as_printed(sheet: Sheet) -> Term:
     _expand(sheet)
-    sheet.say("Φ brings one root of λ, and Γ another.")
+    sheet.assume(forall(r, 1, L, eq(lam[r], family(r"\sigma")[r] ** 2)))
+    sheet.say("Φ brings one root of λ, and Γ another. Writing λ as σ² keeps the roots rational.")
     return eq(total(r, 1, L, sqrt(lam[r]) * phi(r, x) * phi(r, y)), kernel(y, x))
 
 
@@ -94,7 +95,7 @@ def mercer_map(sheet: Sheet) -> Term:
     _expand(sheet)
     sheet.say("Γ sends each coordinate of Φ(x) to the root of λ times that eigenfunction.")
     mapped = total(r, 1, L, (sqrt(lam[r]) * phi(r, x)) * (sqrt(lam[r]) * phi(r, y)))
-    return chain(mapped, total(r, 1, L, lam[r] * phi(r, x) * phi(r, y)), kernel(y, x))
+    return eq(mapped, kernel(y, x))
 
 
 @page.claim("erratum.mercer-chain", "A853", "The coefficients of f turn into eigenvalues")

@@ -218,6 +218,7 @@ def interpolation(sheet: Sheet) -> Term:
     size = named("w_{#1}", h[j] * (gamma[j] ** 2 + gamma[j + 1] ** 2), j)
     sheet.let("This is never negative, and is zero only if piece j is.", size)
     measures = forall(j, 1, m + 1, (size >= 0) & implies(eq(size, 0), eq(_cubic()(x, j), 0)))
+    sheet.lemma("Indeed:", measures)
     penalty, whole = _penalty(sheet), total(j, 1, m + 1, size)
     sheet.lemma("The penalty bounds the total.", 6 * penalty >= whole)
     sheet.lemma("Without kinks, each knot's term is zero.", implies(smooth, eq(penalty, 0)))

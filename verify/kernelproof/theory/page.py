@@ -7,7 +7,7 @@ call SymPy. A claim is a function that fills in a sheet and returns the statemen
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import reduce
-from itertools import pairwise
+from itertools import groupby, pairwise
 from operator import add, mul
 
 from kernelproof.core.build import all_of, derivative, eq, indices, limit, table
@@ -28,10 +28,11 @@ LECTURES = {"A": "Basis Expansion", "B": "Support Vector Machines"}
 
 def cite(places: str) -> str:
     """Spell out "A468, B798": a lecture's letter, then its lines."""
-    return "; ".join(
-        f"{LECTURES[place[0]]}, line{'s' * ('–' in place)} {place[1:]}"
-        for place in places.split(", ")
-    )
+    cited = []
+    for letter, same in groupby(places.split(", "), key=lambda place: place[0]):
+        lines = ", ".join(place[1:] for place in same)
+        cited.append(f"{LECTURES[letter]}, {'line' if lines.isdigit() else 'lines'} {lines}")
+    return "; ".join(cited)
 
 
 @dataclass

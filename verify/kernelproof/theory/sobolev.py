@@ -1,6 +1,5 @@
 """The smoothing spline as a kernel method, on [0, 1]."""
 
-from collections.abc import Callable
 from functools import cache
 
 from kernelproof.core.build import (
@@ -29,7 +28,7 @@ from kernelproof.core.build import (
     total,
     vector,
 )
-from kernelproof.core.terms import Term, substitute
+from kernelproof.core.terms import ZERO, Term, substitute
 from kernelproof.theory import derive
 from kernelproof.theory.page import KERNELS, Page, Sheet, chain, jump
 
@@ -50,14 +49,12 @@ def kernel() -> Term:
     return cases((s <= t, below), otherwise=above)
 
 
-def _closed(sheet: Sheet) -> Callable[..., Term]:
-    closed = define("K^1(#1, #2)", kernel(), s, t)
-    sheet.let("The kernel in the form that k1.closed-form proves.", closed(s, t))
-    return closed
-
-
 def _bend(g: Term) -> Term:
     return derivative(g, x, 2)
+
+
+def _start(g: Term) -> Term:
+    return substitute(g, {x: ZERO})
 
 
 def _slope(g: Term) -> Term:
@@ -95,7 +92,7 @@ def closed_form(sheet: Sheet) -> Term:
 def smoothness(sheet: Sheet) -> Term:
     sheet.scope = "Every section at an inner point t."
     sheet.assume(increasing(0, s, 1), increasing(0, t, 1))
-    section = _closed(sheet)(s, t)
+    section = K1(s, t)
     return all_of(
         implies(s < t, eq(derivative(section, s, 3), -1)),
         implies(s > t, eq(derivative(section, s, 2), 0)),
@@ -114,39 +111,49 @@ def section_as_printed(sheet: Sheet) -> Term:
 def section_curvature(sheet: Sheet) -> Term:
     sheet.scope = "The whole unit square."
     sheet.assume(*in_unit_square)
-    return eq(derivative(_closed(sheet)(s, t), s, 2), pos(t - s))
+    return eq(derivative(K1(s, t), s, 2), pos(t - s))
 
 
 @page.claim("k1.reproducing", "B706", "K¹ reproduces the functions that start flat at zero")
 def reproducing(sheet: Sheet) -> Term:
     sheet.scope = f"{ANY_F} Each section lies in the space, too."
     sheet.assume(t > 0, t <= 1, eq(f(0), 0), eq(_slope(f(x)), 0))
-    section = _closed(sheet)(x, t)
+    section = K1(x, t)
     return all_of(
         eq(integral(x, 0, 1, _bend(f(x)) * _bend(section)), f(t)),
-        eq(derivative(section, x, 0, at=0), 0),
+        eq(_start(section), 0),
         eq(_slope(section), 0),
     )
+
+
+def _product(g: Term, h: Term) -> Term:
+    """The inner product of the direct sum."""
+    start = _start(g) * _start(h) + _slope(g) * _slope(h)
+    return start + integral(x, 0, 1, _bend(g) * _bend(h))
+
+
+@page.claim("k1.projection", "B720–726", "The penalty is the squared norm of the projection")
+def penalty_is_a_norm(sheet: Sheet) -> Term:
+    sheet.scope = ANY_F
+    projected = named("Pf(#1)", f(x) - f(0) - _slope(f(x)) * x, x)
+    sheet.let("Take away the tangent at zero; what is left is orthogonal to the lines.", projected)
+    roughness = integral(x, 0, 1, _bend(f(x)) ** 2)
+    return eq(_product(projected, d1 + d2 * x), 0) & eq(_product(projected, projected), roughness)
 
 
 @page.claim("k0.reproducing", "B714–724", "K⁰ reproduces the lines, and K⁰ + K¹ everything")
 def reproducing_all(sheet: Sheet) -> Term:
     sheet.scope = ANY_F
     sheet.assume(t > 0, t <= 1)
-    K0, section = define("K^0(#1, #2)", 1 + s * t, s, t), _closed(sheet)(x, t)
-
-    def product(g: Term, h: Term) -> Term:
-        start = derivative(g, x, 0, at=0) * derivative(h, x, 0, at=0) + _slope(g) * _slope(h)
-        return start + integral(x, 0, 1, _bend(g) * _bend(h))
-
+    K0, section = define("K^0(#1, #2)", 1 + s * t, s, t), K1(x, t)
     sheet.let("The kernel of the lines.", K0(s, t))
-    sheet.say("The product of the direct sum.", product(f(x), function("g")(x)))
-    lines = eq(product(d1 + d2 * x, K0(x, t)), d1 + d2 * t)
-    return lines & eq(product(f(x), K0(x, t) + section), f(t))
+    sheet.say("The product of the direct sum.", _product(f(x), function("g")(x)))
+    lines = eq(_product(d1 + d2 * x, K0(x, t)), d1 + d2 * t)
+    return lines & eq(_product(f(x), K0(x, t) + section), f(t))
 
 
 n, m = sizes("n m")
-(i,) = indices("i")
+i, j = indices("i j")
 S, T = matrix("S", n, n), matrix("T", n, m)
 y, c, d, points = vector("y", n), vector("c", n), vector("d", m), vector("x", n)
 M = named("M", S + lam * identity(n))
@@ -156,6 +163,16 @@ part = define("Pf(#1)", total(i, 1, n, c[i] * K1(t, points[i])), t)
 
 def _printed(T: Term) -> Term:
     return M.inv * (identity(n) - T * (T.T * M.inv * T).inv * T.T * M.inv) * y
+
+
+@page.claim("k1.criterion", "B749–752", "The roughness of the kernel part is cᵀSc")
+def criterion(sheet: Sheet) -> Term:
+    sheet.scope = "Every n. A section's curvature is that of erratum.k1-section.corrected."
+    sheet.assume(forall(i, 1, n, between(0, points[i], 1)))
+    curvature = named("f''(#1)", total(i, 1, n, c[i] * pos(points[i] - x)), x)
+    sheet.let("The line has no curvature, and each section that of a ramp.", curvature, K1(s, t))
+    form = total(i, 1, n, total(j, 1, n, c[i] * c[j] * K1(points[i], points[j])))
+    return eq(integral(x, 0, 1, curvature**2), form)
 
 
 @cache

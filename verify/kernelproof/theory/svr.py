@@ -62,7 +62,7 @@ def tube(sheet: Sheet) -> Term:
     stationary = eq(derivative(lagrangian, alpha), 0)
     sheet.assume(lam > 0, epsilon >= 0, symmetric(K), invertible(K), stationary, between(1, i, n))
     for price, slack, side in (up, above, r), (down, below, -r):
-        sheet.assume(slack[i] >= 0, eq(smaller(price[i], slack[i] + epsilon - side), 0))
+        sheet.assume((slack[i] >= 0) & eq(smaller(price[i], slack[i] + epsilon - side), 0))
     sheet.let("SymPy solves for a vanishing gradient.", coefficients())
     sheet.lemma("So:", eq(alpha, coefficients()), eq(alpha[i], (up[i] - down[i]) / (2 * lam)))
     sheet.say("Inside the tube both constraints are slack, so both multipliers are zero.")
