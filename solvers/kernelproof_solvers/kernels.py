@@ -41,7 +41,7 @@ _FORMS = {
     "exponential": tiles.EXPONENTIAL,
 }
 _BLOCK = 2**20  # Entries of a matrix that is formed only to be summed.
-as_balls = np.frompyfunc(arb, 1, 1)
+as_balls: Callable[[Any], NDArray[Any]] = np.frompyfunc(arb, 1, 1)
 
 
 @dataclass(frozen=True)
@@ -207,8 +207,8 @@ class Kernel:
 
 def ball_product(A: NDArray[Any], B: NDArray[Any]) -> NDArray[np.object_]:
     """A @ B as python-flint balls; several times quicker than NumPy's loop over objects."""
-    product = arb_mat(*A.shape, A.ravel().tolist()) * arb_mat(*B.shape, B.ravel().tolist())
-    return np.array(product.entries(), dtype=object).reshape(len(A), B.shape[1])
+    left, right = (arb_mat(len(M), M.shape[1], M.ravel().tolist()) for M in (A, B))
+    return np.array((left * right).entries(), dtype=object).reshape(len(A), B.shape[1])
 
 
 def make_kernel(
@@ -231,7 +231,7 @@ def make_kernel(
     width = checked_number("gamma", gamma, zero=True)
     if name != "poly":
         return Kernel(name, width)
-    if not isinstance(degree, Real) or not (degree >= 0 and float(degree).is_integer()):
+    if not isinstance(degree, Real) or degree < 0 or not float(degree).is_integer():
         raise ValueError(f"degree must be a non-negative integer, not {degree!r}.")
     if not isinstance(coef0, Real) or not math.isfinite(coef0):
         raise ValueError(f"coef0 must be a finite number, not {coef0!r}.")

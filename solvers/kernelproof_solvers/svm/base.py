@@ -1,10 +1,12 @@
 """What SVC and SVR share: setting up the kernel, and keeping and evaluating fitted machines."""
 
+import threading
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
+from sklearn.exceptions import NotFittedError
 
 from ..kernels import Kernel, KernelFunction, make_kernel
 from ..validation import (
@@ -13,12 +15,11 @@ from ..validation import (
     checked_choice,
     checked_features,
     checked_number,
-    require_fitted,
 )
 from .gram import Gram
 from .solver import Solution
 
-EXACT_ROWS = 2000  # Up to this many, a fit is finished exactly, whatever `tol`.
+_EXACT_ROWS = 2000  # Up to this many, a fit is finished exactly, whatever `tol`.
 _LINEAR = Kernel("linear")
 
 
@@ -37,8 +38,9 @@ class Training:
         self.intercept = bool(model.fit_intercept)
         self.tol = checked_number("tol", model.tol)
         self.memory = checked_number("cache_size", model.cache_size) * 2**20
+        self.abandoned = threading.Event()
         self.present = weights.nonzero()[0]
-        self.exact = len(self.present) <= EXACT_ROWS
+        self.exact = len(self.present) <= _EXACT_ROWS
         self.kernel = make_kernel(model.kernel, model.gamma, model.degree, model.coef0, X, weights)
         self.X, self.origin = X, np.zeros(X.shape[1])
         if self.intercept and self.kernel.name in ("linear", "k0", "min"):
@@ -56,7 +58,7 @@ class Training:
         self._require_definite()
 
     def gram(self, rows: Indices, share: float = 1.0) -> Gram:
-        return Gram(self.kernel, self.X, self.diagonal, rows, self.memory * share)
+        return Gram(self.kernel, self.X, self.diagonal, rows, self.memory * share, self.abandoned)
 
     def _require_definite(self) -> None:
         """Without this the problem is not convex, and a gap proves nothing. A sample is tested."""
@@ -90,68 +92,85 @@ class SupportVectorMachine(BaseEstimator):  # type: ignore[misc]
     @property
     def coef_(self) -> Floats:
         """The slopes of each machine, for the linear kernel."""
-        require_fitted(self)
+        self._require_fitted()
         if self._slopes is None:
             raise AttributeError("coef_ is only available with the linear kernel.")
         return self._slopes
 
     def _keep(
-        self, X: Floats, training: Training, machines: list[Machine], groups: Indices | None = None
+        self,
+        X: Floats,
+        training: Training,
+        machines: list[Machine],
+        groups: Indices,
+        users: Indices,
     ) -> Floats:
-        """Store the machines, and return their coefficients: a row each, over `support_`.
+        """Store the machines, and return their coefficients, with a column per support vector.
 
-        Support vectors are sorted by `groups`. A group meets only the machines that use it.
+        Each row of X has a group, whose rows appear only in the machines `users[group]`. Support
+        vectors are sorted by group, and have one coefficient for each of their group's users.
         """
-        used = np.zeros(len(X), bool)
-        for rows, solution in machines:
-            used[rows[solution.beta != 0]] = True
-        support, sizes = used.nonzero()[0], [int(np.count_nonzero(used))]
-        if groups is not None:
-            support = support[groups[support].argsort(kind="stable")]
-            sizes = np.bincount(groups[support], minlength=groups.max() + 1).tolist()
-        place = np.full(len(X), len(support))  # Other rows land in a column that is dropped.
-        place[support] = np.arange(len(support))
-        coef = np.zeros((len(machines), len(support) + 1))
-        for k, (rows, solution) in enumerate(machines):
-            coef[k, place[rows]] = solution.beta
-        coef = coef[:, :-1]
+        beta = np.concatenate([machine.solution.beta for machine in machines])
+        used = beta.nonzero()[0]
+        rows = np.concatenate([machine.rows for machine in machines])[used]
+        owners = np.arange(len(machines)).repeat([len(m.rows) for m in machines])[used]
+        support = np.bincount(rows, minlength=len(X)).nonzero()[0]
+        support = support[groups[support].argsort(kind="stable")]
+        sizes = np.bincount(groups[support], minlength=len(users))
+        column, slot = np.empty(len(X), np.intp), np.empty((len(users), len(machines)), np.intp)
+        column[support] = np.arange(len(support))
+        slot[np.arange(len(users))[:, None], users] = np.arange(users.shape[1])
+        coef = np.zeros((users.shape[1], len(support)))
+        coef[slot[groups[rows], owners], column[rows]] = beta[used]
 
         kernel = self._kernel = training.kernel
         self._origin, centres = training.origin, kernel.centres(training.X, support)
+        spans = (slice(end - size, end) for end, size in zip(sizes.cumsum(), sizes, strict=True))
+        self._terms = [(k, centres[s], coef[:, s].T) for k, s in zip(users, spans, strict=True)]
         self._offsets = np.array([float(m.solution.certificate.intercept) for m in machines])
         self._extended = {k: f for k, m in enumerate(machines) if (f := m.solution.extended)}
-        self._slopes, self._terms = None, []
+        self._slopes: Floats | None = None
         self.intercept_ = self._offsets.copy()
         if kernel.name == "linear":
-            self._slopes = coef @ centres
-            for k, function in self._extended.items():
-                self._slopes[k] = function.slope()
-            self._extended = {}
-            self.intercept_ -= self._slopes @ self._origin
-        else:
-            start = 0
-            for size in sizes:
-                group = slice(start, start := start + size)
-                users = coef[:, group].any(axis=1).nonzero()[0]
-                self._terms.append((users, centres[group], coef[users, group].T))
+            self._collapse_to_slopes()
 
-        self.support_, self.n_support_ = support.astype(np.int32), np.array(sizes, np.int32)
+        self.support_, self.n_support_ = support.astype(np.int32), sizes.astype(np.int32)
         self.support_vectors_ = np.empty((0, 0)) if kernel.name == "precomputed" else X[support]
         self.gamma_ = kernel.gamma
         self.gap_ = max(machine.solution.certificate.gap for machine in machines)
         return coef
 
-    def _values(self, X: ArrayLike) -> Floats:
-        """f of every machine: a row for each machine, a column for each row of X."""
+    def _collapse_to_slopes(self) -> None:
+        slopes = np.zeros((len(self._offsets), len(self._origin)))
+        for users, centres, coef in self._terms:
+            slopes[users] += coef.T @ centres
+        for k, function in list(self._extended.items()):
+            slopes[k] = function.slope()
+            if (np.abs(function.centres) @ np.abs(slopes[k])).max(initial=0) < 1e4:
+                del self._extended[k]  # The sum w·x hardly cancels, so doubles will do.
+        self._slopes, self._terms = slopes, []
+        self.intercept_ -= slopes @ self._origin
+
+    def _points(self, X: ArrayLike) -> Floats:
+        self._require_fitted()
         points = checked_features(self, X)
         self._kernel.check_domain(points)
-        if self._origin.any():
-            points = points - self._origin
-        if self._slopes is not None:
-            return self._slopes @ points.T + self._offsets[:, None]
+        return points - self._origin if self._origin.any() else points
+
+    def _values(self, points: Floats) -> Floats:
+        """f of every machine: a row for each machine, a column for each point."""
         values = np.repeat(self._offsets[:, None], len(points), axis=1)
+        if self._slopes is not None:
+            values += self._slopes @ points.T
         for users, centres, coef in self._terms:
             values[users] += self._kernel.sums(points, centres, coef).T
         for k, function in self._extended.items():
             values[k] = function(points)
         return values
+
+    def _require_fitted(self) -> None:
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "dual_coef_")

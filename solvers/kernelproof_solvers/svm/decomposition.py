@@ -42,11 +42,12 @@ class Decomposition:
         self.epsilon = dual.epsilon
         self.single = n > _WHOLE and 1e-12 < gram.largest < 1e12
         self.spent = 0.0  # Rough nanoseconds.
+        self.setbacks = 0  # Rounds whose Newton steps did not end.
         self.out_of_budget = False
 
     def restart(self, beta: Floats) -> None:
         """Go on from a nearly optimal β."""
-        self.beta, self.single, self.out_of_budget = beta, False, False
+        self.beta, self.single, self.setbacks, self.out_of_budget = beta, False, 0, False
         self._refresh(afresh=True)
 
     def solve(self, budget: float = math.inf) -> Certificate | None:
@@ -147,20 +148,24 @@ class Decomposition:
             rows, whole = active[chosen], len(chosen) == len(active)
             dtype = np.float32 if self.single else np.float64
             K = gram.block(rows, not dual.intercept, dtype)
-            subproblem = WorkingSet(dual, rows, K, beta, slopes[:, chosen], self.epsilon)
+            subproblem = WorkingSet(
+                dual, rows, K, beta, slopes[:, chosen], self.epsilon, gram.check_wanted
+            )
             tolerance = target if whole else max(0.5 * target, 0.25 * violation)
             tolerance = max(tolerance, 1e-5 * violation) if self.single else tolerance
             settled = subproblem.take_pair_steps(tolerance)
             if not settled and not self.single:
                 share = 4 * ROUNDING * (len(beta) ** -0.5 + 1 / 32) * math.sqrt(gram.largest)
-                subproblem.take_newton_steps(target / 2, share * gram.roots[rows])
+                self.setbacks += not subproblem.take_newton_steps(
+                    target / 2, share * gram.roots[rows]
+                )
             change = subproblem.beta[: len(rows)] - beta[rows]
             moved = change.nonzero()[0]
             beta[rows] = subproblem.beta[: len(rows)]
 
             entries = len(rows) ** 2 + len(active) * (4 if gram.is_linear else len(moved))
             self.spent += gram.entry_cost * entries + subproblem.spent + 1e5 + 20 * len(active)
-            self.out_of_budget = self.spent > budget
+            self.out_of_budget = self.spent > budget or self.setbacks > 2
             if self.single and (not settled or self._drift() > 0.1):
                 self.single = False
                 return

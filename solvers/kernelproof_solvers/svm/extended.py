@@ -7,7 +7,7 @@ fitted function keeps its digits, and predicts with them.
 
 import math
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -27,8 +27,8 @@ _NEWCOMERS = 48
 _BLOCK = 2**16
 _LOCK = threading.RLock()  # python-flint has one precision for all threads.
 
-_floats = np.frompyfunc(arf, 1, 1)
-_midpoints = np.frompyfunc(lambda ball: arf(ball.mid().man_exp()), 1, 1)
+_floats: Callable[[Numbers], Numbers] = np.frompyfunc(arf, 1, 1)
+_midpoints: Callable[[Numbers], Numbers] = np.frompyfunc(lambda x: arf(x.mid().man_exp()), 1, 1)
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class ExtendedFunction:
     def __call__(self, X: Floats) -> Floats:
         with _precision(self.bits):
             *beta, b = map(arf, self.numbers)
-            return (_sums(self.kernel, X, self.centres, np.array(beta)) + b).astype(np.float64)
+            return np.asarray(_sums(self.kernel, X, self.centres, np.array(beta)) + b, np.float64)
 
     def slope(self) -> Floats:
         """w, for the linear kernel."""
@@ -101,9 +101,11 @@ def finish(
             if work > _WORK:
                 break
             K = _midpoints(kernel.precise(points[rows], gram.centres(rows)))
-            K = np.pad(K, (0, int(not dual.intercept)), constant_values=arf(0))
-            subproblem = WorkingSet(dual, rows, K, beta, slopes[:, rows], dual.epsilon)
-            subproblem.take_newton_steps(tolerance, noise[rows], rounding)
+            K = np.pad(K, (0, int(not dual.intercept))) + 0 * rounding  # Zeros of the same type.
+            subproblem = WorkingSet(
+                dual, rows, K, beta, slopes[:, rows], dual.epsilon, gram.check_wanted
+            )
+            subproblem.take_newton_steps(tolerance, noise[rows], rounding, _WORK - work)
             work += subproblem.spent
             change = subproblem.beta[: len(rows)] - beta[rows]
             beta[rows] = subproblem.beta[: len(rows)]

@@ -1,6 +1,8 @@
 """The kernel matrix of one problem's rows, never formed whole: only blocks and products."""
 
+from concurrent.futures import CancelledError
 from functools import cached_property
+from threading import Event
 from typing import Any
 
 import numpy as np
@@ -17,9 +19,16 @@ class Gram:
     """Problem row i is row `rows[i]` of X. A block may take `memory` bytes."""
 
     def __init__(
-        self, kernel: Kernel, X: Floats, diagonal: Floats, rows: Indices, memory: float
+        self,
+        kernel: Kernel,
+        X: Floats,
+        diagonal: Floats,
+        rows: Indices,
+        memory: float,
+        abandoned: Event,
     ) -> None:
         self.kernel, self.X, self.rows, self.memory = kernel, X, rows, memory
+        self.abandoned = abandoned
         self.diagonal = diagonal[rows]
         self.roots = np.sqrt(self.diagonal)
         self.largest = float(self.diagonal.max())
@@ -30,7 +39,7 @@ class Gram:
     def entry_cost(self) -> float:
         """Rough nanoseconds for one entry in single precision."""
         if self.kernel.is_radial or self.kernel.is_polynomial:
-            return 0.2 + 0.008 * self.X.shape[1]
+            return 0.2 + 0.008 * int(self.X.shape[1])
         return 3.0
 
     @cached_property
@@ -40,6 +49,11 @@ class Gram:
             return 1.0
         roots = np.sort(self.roots[self.roots > 0])
         return max(1.0, float(roots[-1] / roots[len(roots) // 2]) / 100)
+
+    def check_wanted(self) -> None:
+        """Only the main thread sees Ctrl-C. This ends the work of the others."""
+        if self.abandoned.is_set():
+            raise CancelledError
 
     def points(self, rows: Indices) -> Floats:
         return self.X[self.rows[rows]]
@@ -61,7 +75,8 @@ class Gram:
         if size > len(self._storage):
             del self._storage, old
             self._storage, places = aligned(size, np.uint8), None
-        K = self._block = self._storage[:size].view(dtype).reshape(shape)
+        K: NDArray[Any] = self._storage[:size].view(dtype).reshape(shape)
+        self._block = K
         if places is not None and (held[places] == rows).all():
             for k, place in enumerate(
                 places

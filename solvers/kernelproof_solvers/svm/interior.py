@@ -46,7 +46,7 @@ def propose(features: Numbers, dual: Dual) -> Floats:
         if not products.sum() > 1e-12 * primal + 1e-300:
             break
         weight = 1 / (t / alpha + xi / mu)
-        factor = _factor(A, np.bincount(rows, weight, n), penalty)
+        factor = _factor(A, np.asarray(np.bincount(rows, weight, n), np.float64), penalty)
         if factor is None:
             break
         shortfall = level - sign * (A @ w)[rows] - xi + t

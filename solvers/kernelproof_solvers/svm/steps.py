@@ -144,7 +144,7 @@ def newton_steps(
     for i in range(m):
         size += sides[i] != 0
     d, ones, slope, change = scratch[0], scratch[1], scratch[2], scratch[3]
-    zero, flat = 0 * shift, 64 * rounding * shift
+    zero = 0 * shift
     while work < limit:
         work += 2.0 * size * size + 4 * m
         allowed = zero
@@ -177,6 +177,7 @@ def newton_steps(
                 slope[a] = zero  # Their errors could turn the newcomer the wrong way.
         if new >= 0:
             pivot = K[new, new] + shift
+            flat = 64 * rounding * pivot
             for a in range(size):
                 d[a] = K[new, basis[a]] + shift
             for a in range(size):

@@ -18,6 +18,10 @@ from .margins import Classifier
 from .pairs import fit_pairs
 from .solver import Solution
 
+Contest = tuple[int, int | None]  # The positive class, and the negative one or all others.
+
+_VALUES = 2**20  # Decision values held at a time.
+
 
 class SVC(ClassifierMixin, SupportVectorMachine):  # type: ignore[misc]
     """Minimises ½‖f‖² + C·Σ wᵢ(1 − yᵢf(xᵢ))₊, with an unpenalised intercept.
@@ -77,14 +81,18 @@ class SVC(ClassifierMixin, SupportVectorMachine):  # type: ignore[misc]
         weights = self._class_weighted(classes, codes, weights)
         count = len(classes)
         pairwise = count > 2 and self.multiclass == "ovo"
-        contests: list[tuple[int, int | None]] = [(1, 0)]
-        if count > 2:
-            contests = (
-                [*combinations(range(count), 2)] if pairwise else [(k, None) for k in range(count)]
-            )
-        share = 1 / min(len(contests), thread_count()) if count > 2 else 1.0
+        contests: list[Contest] = [(1, None)] if count == 2 else [(k, None) for k in range(count)]
+        users = np.tile(np.arange(len(contests)), (count, 1))
+        found: dict[Contest, tuple[Machine, float]] = {}
+        if pairwise:
+            contests = [*combinations(range(count), 2)]
+            users = (np.ravel(np.array(contests)).argsort(kind="stable") // 2).reshape(count, -1)
+            if C is not None:
+                found |= {pair: (fit, C) for pair, fit in fit_pairs(training, codes, C * weights)}
+        left = [contest for contest in contests if contest not in found]
+        share = 1 / min(len(left), thread_count()) if len(left) > 1 else 1.0
 
-        def fit_contest(contest: tuple[int, int | None]) -> tuple[Machine, float]:
+        def fit_contest(contest: Contest) -> tuple[Machine, float]:
             first, second = contest
             rows = training.present
             if pairwise:
@@ -101,45 +109,49 @@ class SVC(ClassifierMixin, SupportVectorMachine):  # type: ignore[misc]
                 raise type(error)(f"Class {classes[first]} against {other}: {error}") from None
             return Machine(rows, solution), C
 
-        found: dict[tuple[int, int | None], tuple[Machine, float]] = {}
-        if pairwise and C is not None:
-            found |= {
-                pair: (machine, C) for pair, machine in fit_pairs(training, codes, C * weights)
-            }
-        left = [contest for contest in contests if contest not in found]
-        found |= zip(left, in_threads(fit_contest, left), strict=True)
-        fits = [found[contest] for contest in contests]
-        coef = self._keep(features, training, [machine for machine, _ in fits], codes)
+        try:
+            found |= zip(left, in_threads(fit_contest, left), strict=True)
+        finally:
+            training.abandoned.set()
+        machines, costs = zip(*(found[contest] for contest in contests), strict=True)
+        self.dual_coef_ = self._keep(features, training, list(machines), codes, users)
         self.classes_, self._pairwise = classes, pairwise
-        self.dual_coef_ = _compact(coef, self.n_support_) if pairwise else coef
-        norms = [machine.solution.certificate.squared_norm for machine, _ in fits]
-        margins, costs = [n**-0.5 if n else math.inf for n in norms], [C for _, C in fits]
+        norms = [machine.solution.certificate.squared_norm for machine in machines]
+        margins = [norm**-0.5 if norm else math.inf for norm in norms]
         self.margin_ = np.array(margins) if count > 2 else margins[0]
         self.C_ = np.array(costs) if count > 2 else costs[0]
         return self
 
     def decision_function(self, X: ArrayLike) -> Floats:
         """For two classes f, positive for `classes_[1]`; else see `decision_function_shape`."""
-        values = self._values(X)
-        if len(values) == 1:
-            return np.asarray(values[0])
-        return values.T if self.decision_function_shape == "ovo" else self._scores(values).T
+        points = self._points(X)
+        if len(self.classes_) == 2:
+            return np.asarray(self._values(points)[0])
+        if self.decision_function_shape == "ovo":
+            return self._values(points).T
+        return self._scores(points).T
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        values = self._values(X)
-        winners = (values[0] > 0) * 1 if len(values) == 1 else self._scores(values).argmax(axis=0)
-        return np.asarray(self.classes_[winners])
+        points = self._points(X)
+        if len(self.classes_) == 2:
+            return np.asarray(self.classes_[1 * (self._values(points)[0] > 0)])
+        return np.asarray(self.classes_[self._scores(points).argmax(axis=0)])
 
-    def _scores(self, values: Floats) -> Floats:
+    def _scores(self, points: Floats) -> Floats:
         """A row for each class: its votes, plus less than half a vote by its decision values."""
         if not self._pairwise:
-            return values
-        votes, totals = np.zeros((2, len(self.classes_), values.shape[1]))
-        for (i, j), f in zip(combinations(range(len(votes)), 2), values, strict=True):
-            votes[i] += f >= 0
-            votes[j] += f < 0
-            totals[i] += f
-            totals[j] -= f
+            return self._values(points)
+        votes, totals = np.zeros((2, len(self.classes_), len(points)))
+        step = max(64, _VALUES // len(self._offsets))
+        for start in range(0, len(points), step):
+            part = slice(start, start + step)
+            values = self._values(points[part])
+            for i in range(len(votes) - 1):  # Class i against each later class.
+                f, values = values[: len(votes) - 1 - i], values[len(votes) - 1 - i :]
+                votes[i, part] += (f >= 0).sum(axis=0)
+                votes[i + 1 :, part] += f < 0
+                totals[i, part] += f.sum(axis=0)
+                totals[i + 1 :, part] -= f
         return np.asarray(votes + totals / (3 * (np.abs(totals) + 1)))
 
     def _margin(self) -> tuple[Callable[[Classifier], tuple[Solution, float]], float | None]:
@@ -176,13 +188,3 @@ class SVC(ClassifierMixin, SupportVectorMachine):  # type: ignore[misc]
         for label, factor in zip(classes, factors, strict=True):
             checked_number(f"The class_weight of {label}", float(factor))
         return np.asarray(weights * factors[codes])
-
-
-def _compact(coef: Floats, sizes: NDArray[np.int32]) -> Floats:
-    """scikit-learn's layout: a support vector has one coefficient for each other class."""
-    ends = np.cumsum(sizes)
-    groups = [slice(end - size, end) for end, size in zip(ends, sizes, strict=True)]
-    compact = np.zeros((len(sizes) - 1, coef.shape[1]))
-    for (i, j), row in zip(combinations(range(len(sizes)), 2), coef, strict=True):
-        compact[j - 1, groups[i]], compact[i, groups[j]] = row[groups[i]], row[groups[j]]
-    return compact

@@ -54,7 +54,9 @@ class SVR(RegressorMixin, SupportVectorMachine):  # type: ignore[misc]
         dual = Dual((targets - shift) / unit, -bound, bound, epsilon / unit, training.intercept)
         solution = solve(training.gram(rows), dual, training.tol, training.exact)
 
-        self.dual_coef_ = unit * self._keep(features, training, [Machine(rows, solution)])
+        group, users = np.zeros(len(features), np.intp), np.zeros((1, 1), np.intp)
+        coef = self._keep(features, training, [Machine(rows, solution)], group, users)
+        self.dual_coef_ = unit * coef
         self.intercept_ = unit * self.intercept_ + shift
         self._unit, self._shift = unit, shift
         return self
@@ -64,4 +66,4 @@ class SVR(RegressorMixin, SupportVectorMachine):  # type: ignore[misc]
         return super().coef_ * self._unit
 
     def predict(self, X: ArrayLike) -> Floats:
-        return np.asarray(self._values(X)[0] * self._unit + self._shift)
+        return np.asarray(self._values(self._points(X))[0] * self._unit + self._shift)

@@ -1,5 +1,6 @@
 """Choose a working set, and optimise its coefficients while the others stay fixed."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -30,12 +31,21 @@ class WorkingSet:
 
     That row is a coefficient without kernel, slope or bounds. It takes up any change in Σβ, so the
     steps for problems with an intercept serve those without.
+
+    `pause` is called between slices of work.
     """
 
     def __init__(
-        self, dual: Dual, rows: Indices, K: Numbers, beta: Numbers, slopes: Numbers, epsilon: float
+        self,
+        dual: Dual,
+        rows: Indices,
+        K: Numbers,
+        beta: Numbers,
+        slopes: Numbers,
+        epsilon: float,
+        pause: Callable[[], None],
     ) -> None:
-        self.K, self.epsilon, self.count = K, epsilon, len(rows)
+        self.K, self.epsilon, self.pause = K, epsilon, pause
         self.beta, self.lo, self.hi = beta[rows], dual.lo[rows], dual.hi[rows]
         if not dual.intercept:
             self.beta = np.append(self.beta, 0 * beta[0] + 1e280)  # Never near the kink at zero.
@@ -46,16 +56,18 @@ class WorkingSet:
         self.lines = lines = lines.reshape(4, width)
         lines[:2, :m], lines[2, :m], lines[3] = slopes, K.diagonal(), np.arange(width)
         lines[0, m:], lines[1:3, m:] = -np.inf, np.inf
-        self.largest = lines[2, :m].max()
+        positive = np.sort(lines[2, :m][lines[2, :m] > 0])
+        self.typical = positive[len(positive) // 2] if len(positive) else lines[2, 0] + 1
         self.spent = 0.0  # Rough nanoseconds.
 
     def take_pair_steps(self, tolerance: float) -> bool:
         """Step until `tolerance` is met (True), or Newton steps would have been cheaper (False)."""
         m = len(self.beta)
-        flat = max(float(self.largest) * float(np.finfo(self.K.dtype).eps), 1e-300)
+        flat = max(float(self.typical) * float(np.finfo(self.K.dtype).eps), 1e-300)
         step_cost = 60 + 0.04 * m * self.K.itemsize
         limit = min(10 * m, int(_SLICE / m))
         while True:
+            self.pause()
             taken, _ = pair_steps(
                 self.K,
                 np.arange(m),
@@ -75,19 +87,29 @@ class WorkingSet:
             if self.spent > 0.05 * free**3 + 0.15 * (10 + free / 4) * free * (m + 4 * free):
                 return False
 
-    def take_newton_steps(self, tolerance: Any, noise: Floats, rounding: Any = ROUNDING) -> None:
-        """Step to the optimum, within `tolerance` or the rounding error Σ noiseᵢ·|βᵢ|."""
+    def take_newton_steps(
+        self, tolerance: Any, noise: Floats, rounding: Any = ROUNDING, most: float = np.inf
+    ) -> bool:
+        """Step to the optimum, within `tolerance` or the rounding error Σ noiseᵢ·|βᵢ|.
+
+        False means that the steps ran out, as they do when rounding error steers them, or that
+        more than `most` was spent.
+        """
         m, dtype = len(self.beta), self.K.dtype
         run = newton_steps.py_func if dtype == np.object_ else newton_steps
         factor: NDArray[Any] = np.empty((m, m), dtype)
         scratch, basis, sides = np.empty((4, m), dtype), np.empty(m, np.intp), np.zeros(m, np.intp)
         noise = np.append(noise, 0.0)
-        shift = self.largest if self.largest > 0 else 0 * self.largest + 1
-        limit = min(_SLICE, 10.0 * m**3)
-        for _ in range(1 + int(10.0 * m**3 / limit)):
+        total = 10.0 * (m + 30) ** 3
+        limit = min(total, _SLICE / (100 if dtype == np.object_ else 1))
+        for _ in range(round(total / limit)):
+            self.pause()
             if run(
                 self.K, self.lines[0], self.lines[1], self.beta, self.lo, self.hi, self.epsilon,
-                tolerance, noise, shift, rounding, factor, scratch, basis, sides, limit,
+                tolerance, noise, self.typical, rounding, factor, scratch, basis, sides, limit,
             ):  # fmt: skip
-                return
+                return True
             self.spent += 0.2 * limit
+            if self.spent > most:
+                break
+        return False

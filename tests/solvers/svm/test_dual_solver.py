@@ -157,7 +157,7 @@ def test_many_rows_of_years_or_timestamps_take_few_rounds(offset, step, monkeypa
     monkeypatch.setattr(extended, "_WORK", 4e5)
     X, y = sample(SVR, 1000, 1)
     # So large a kernel leaves the cubic unpenalised, as a huge C does on the plain rows.
-    found = SVR("poly", 1e3, 3, 1e12).fit(offset + step * X, y).predict(offset + step * X)
+    found = SVR("poly", 1e3, 3, 1e20).fit(offset + step * X, y).predict(offset + step * X)
     assert error(found, SVR("poly", 1, 3, 1, C=1e9).fit(X, y).predict(X)) < 1e-6
 
 

@@ -1,6 +1,9 @@
 import _thread
+import threading
+from concurrent.futures import CancelledError
 from itertools import combinations
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,6 +12,7 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 from sklearn import svm
 from sklearn.datasets import load_iris, make_blobs
+from sklearn.exceptions import NotFittedError
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -148,22 +152,37 @@ def test_class_weights_multiply_the_weights():
 def test_a_parallel_search_over_a_pipeline_with_named_columns_and_labels():
     X, y = pd.DataFrame(IRIS[0], columns=list("abcd")), np.array(["x", "y", "z"])[IRIS[1]]
     pipeline = make_pipeline(StandardScaler(), SVC())
-    search = GridSearchCV(pipeline, {"svc__C": [1e-3, 10]}, cv=3, n_jobs=2).fit(X, y)
+    with joblib.parallel_config("threading"):
+        search = GridSearchCV(pipeline, {"svc__C": [1e-3, 10]}, cv=3, n_jobs=2).fit(X, y)
     assert (search.predict(X) == y).mean() > 0.95
 
 
-def test_ctrl_c_stops_a_fit_within_a_round(monkeypatch):
+@pytest.mark.parametrize("classes", [2, 3])
+def test_ctrl_c_stops_every_thread_within_a_round(classes, monkeypatch):
     rounds, block = [], Gram.block
 
-    def interrupted(*arguments):
-        rounds.append(1)
-        _thread.interrupt_main()
-        return block(*arguments)
+    def interrupted(gram, *arguments):
+        rounds.append(gram)
+        if threading.current_thread() is threading.main_thread():
+            _thread.interrupt_main()
+        else:
+            assert gram.abandoned.wait(60)
+        return block(gram, *arguments)
 
     monkeypatch.setattr(Gram, "block", interrupted)
     with pytest.raises(KeyboardInterrupt):
-        SVC().fit(*overlapping(n=5000))
-    assert len(rounds) == 1
+        SVC().fit(overlapping(n=6000)[0], np.arange(6000) % classes)
+    assert len(rounds) == len(set(rounds))
+    with pytest.raises(CancelledError):
+        rounds[-1].check_wanted()
+
+
+def test_a_failed_fit_leaves_no_model():
+    model = SVC("linear", C=np.inf)
+    with pytest.raises(ValueError, match="separable"):
+        model.fit(*overlapping())
+    with pytest.raises(NotFittedError):
+        model.predict([[0, 0]])
 
 
 @pytest.mark.parametrize(
