@@ -1,5 +1,7 @@
 import json
+import math
 
+import numpy as np
 import pytest
 
 from kernelproof import audit
@@ -98,3 +100,21 @@ def test_a_bad_case_file_is_refused(tmp_path, change, cause):
     (tmp_path / "case.json").write_text(json.dumps(case | change))
     with pytest.raises(InputError, match=cause):
         Case.load(tmp_path / "case.json")
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("junk", [0.0, 1e-300, 1e120, -1.7e308, math.inf, math.nan])
+@pytest.mark.parametrize("kind", ["smoothing-spline", "svr"])
+def test_any_junk_is_a_failure_and_no_more(kind, junk):
+    def junk_values(problem):
+        return lambda x: np.resize([junk, -junk], len(x))
+
+    def junk_extras(problem):
+        return audit.Solution(oracles.solve(problem), np.full(problem.n, junk), junk, junk)
+
+    only = ["dual.rbf"] if kind == "svr" else ["gcv.plain"]
+    options = {"problem": kind, "gcv": True, "failures": None}
+    extras = audit.run(junk_extras, only=only, **options).results
+    only = ["ordinary.stiff", "beyond.rbf"] if kind == "svr" else ["beyond", "gcv.plain"]
+    values = audit.run(junk_values, only=only, **options).results
+    assert {result.status for result in extras + values} == {Status.FAILED}

@@ -14,6 +14,7 @@ from kernelproof.audit import duality, judges
 from kernelproof.audit.adapters import ESTIMATORS
 from kernelproof.audit.oracles import OutOfReach
 from kernelproof.audit.problems import Case, Floats, Problem
+from kernelproof.audit.runner import is_finite
 from kernelproof.errors import InputError
 from kernelproof.results import Status
 
@@ -78,6 +79,8 @@ def _certificate(machine: _Machine, digits: float | None, small: bool) -> Certif
     required = digits or judges.DEFAULT_DIGITS[problem.kind]
     points = Case("", "", problem).points
     values = np.ravel(machine.f(points))
+    if not is_finite(values):
+        return Certificate(False, 0.0, required, f"{machine.label}f is NaN or has overflowed.")
     verdicts, error, residuals = [], None, None
     if small or not problem.is_svm:
         try:

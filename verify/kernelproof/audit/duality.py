@@ -12,7 +12,7 @@ from kernelproof.audit.judges import Verdict, digits_of
 from kernelproof.audit.oracles import arithmetic
 from kernelproof.audit.oracles.svm import Hinges
 from kernelproof.audit.problems import Case, Floats, Problem
-from kernelproof.audit.runner import Runner
+from kernelproof.audit.runner import Runner, is_finite
 from kernelproof.results import Status
 
 NOT_OFFERED = "Return dual_coef as well as predict to have the KKT conditions and the gap judged."
@@ -37,7 +37,7 @@ def residuals(problem: Problem, beta: Floats, intercept: float | None, near: flo
     f = g + (np.mean(hinges.best_shifts(g)) if intercept is None else intercept)
     a = np.clip(hinges.signs * beta, 0, hinges.caps)
     largest = arithmetic.largest_kernel_value(problem) or 1.0
-    unit = max(np.abs(beta).max(), min(hinges.caps.max(), scale / largest))
+    unit = max(a.max(), min(hinges.caps.max(), scale / largest))
     outside = np.abs(beta - (hinges.signs * a).sum(axis=0)).max()
 
     shortfall = hinges.shortfall(f)
@@ -50,7 +50,7 @@ def residuals(problem: Problem, beta: Floats, intercept: float | None, near: flo
         gap=float(gap / primal),
         distance=float(np.sqrt(2 * gap)),
         gap_per_slack=hinges.caps[np.abs(shortfall) <= near * scale].sum() * scale / primal,
-        rounding=2.0**-52 * np.abs(beta).sum() * largest / scale,
+        rounding=2.0**-52 * a.sum() * largest / scale,
     )
 
 
@@ -78,7 +78,7 @@ def assess(
     required: float,
 ) -> tuple[Verdict, Residuals | None]:
     """The digits are those of the worst condition; the gap counts beyond what KKT slack causes."""
-    if not np.isfinite([*beta, intercept or 0]).all():
+    if not is_finite(np.append(beta, intercept or 0)):
         return Verdict(Status.FAILED, "The coefficients are not finite."), None
     found = residuals(problem, beta, intercept, near=10**-required)
     difference = values - _expansion(problem, beta, points)

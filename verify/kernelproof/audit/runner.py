@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from kernelproof.audit import inputs, solvers
-from kernelproof.audit.problems import KERNELS, Case, Problem
+from kernelproof.audit.problems import KERNELS, Case, Floats, Problem
 from kernelproof.audit.solvers import Answer, Solver
 from kernelproof.errors import InputError
 from kernelproof.results import Status
@@ -52,8 +52,8 @@ class Runner:
         """The solver's values at the case's points."""
         answer = self._ask(case)
         if isinstance(answer, Answer):
-            if not np.isfinite(answer.values).all():
-                raise NoAnswer(Status.FAILED, "It returned NaN or infinity, without an error.")
+            if not is_finite(answer.values):
+                raise NoAnswer(Status.FAILED, "It returned NaN or overflowed, without an error.")
             return answer
         message = " ".join(answer.message.split())[:300]
         if answer.kind != "error":
@@ -91,6 +91,11 @@ class Runner:
             return False
         lacks_kernel = not problem.is_spline and problem.kernel not in accepted
         return lacks_kernel or message.startswith("NotImplementedError")
+
+
+def is_finite(values: Floats) -> bool:
+    """Also once squared, as the judges will."""
+    return bool((np.abs(values) < 1e140).all())
 
 
 def _raised_at(traceback: str) -> str:
