@@ -113,7 +113,7 @@ def test_a_planted_bug_fails(monkeypatch, name, solver, plant):
     plant(monkeypatch, getattr(solvers, solver) if isinstance(solver, str) else solver)
     result = EXPERIMENTS[name].run()
     assert result.status is Status.FAILED
-    assert "raises" not in result.reason
+    assert "Error(" not in result.reason
 
 
 def test_every_cross_check_has_a_claim_and_a_planted_bug():
@@ -129,11 +129,17 @@ def test_a_changed_derivation_changes_the_cross_check(monkeypatch):
 
 
 def test_a_failure_is_shrunk_to_a_case_file():
-    found = agreement.agreement(lambda problem: float(problem.y.max() > 1), "kernel-ridge", None)
+    found = agreement.agreement(lambda problem: float(problem.y.max() > 1), "svr", None)
     case = json.loads(found.measured.partition(": ")[2])
     assert (found.holds, found.digits) == (False, 0)
     assert len(case["y"]) == 7
     assert max(case["y"]) > 1
+
+
+@pytest.mark.usefixtures("no_shrinking")
+@pytest.mark.parametrize("compare", [lambda _: float("nan"), lambda _: 1 / 0, lambda p: p.n > 20])
+def test_nan_an_error_and_a_fault_on_real_data_alone_all_fail(compare):
+    assert not agreement.agreement(compare, "svr", None).holds
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from kernelproof.crosscheck.run import prove as prove
     from kernelproof.errors import InputError as InputError
     from kernelproof.notes.checking import check as check
-    from kernelproof.notes.checking import check_formula as check_formula
     from kernelproof.notes.checking import check_text as check_text
     from kernelproof.report import render as render
     from kernelproof.report import save as save
@@ -30,7 +29,6 @@ _MODULES = {
     "Status": "results",
     "certify": "audit.certification",
     "check": "notes.checking",
-    "check_formula": "notes.checking",
     "check_text": "notes.checking",
     "prove": "crosscheck.run",
     "render": "report",

@@ -9,7 +9,7 @@ import json
 from collections.abc import Callable, Mapping
 from functools import cache, partial
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -61,48 +61,88 @@ class EnoughShrinking(BaseException):
     """Passes through Hypothesis, which would otherwise shrink each failure for minutes."""
 
 
-def agreement(compare: Comparison, kind: str, draw: Callable[[Problem], Figure] | None) -> Finding:
-    from hypothesis import HealthCheck, find, settings
+def search(kind: str, wanted: Callable[[Problem], bool]) -> None:
+    """Show `wanted` the same inputs on every run. Once it accepts one, show it smaller ones."""
+    from hypothesis import HealthCheck, Phase, find, settings
     from hypothesis.errors import NoSuchExample
 
     from kernelproof.audit.strategies import problems
-
-    digits: list[float] = []
-    failing: list[tuple[Problem, float, str]] = []
-
-    def fails(problem: Problem) -> bool:
-        if failing and len(digits) > SHRINKING_STEPS:
-            raise EnoughShrinking
-        try:
-            error, how = compare(problem), "It fails"
-        except Exception as raised:
-            error, how = 1.0, f"It raises {raised!r}"
-        digits.append(digits_of(min(1.0, error)))
-        if digits[-1] < REQUIRED_DIGITS:
-            failing.append((problem, digits[-1], how))
-        return digits[-1] < REQUIRED_DIGITS
 
     # The lectures have no weights and no ties.
     inputs = problems(kind, min_rows=7, max_rows=12, peculiar=False).map(
         lambda problem: problem.replace(weights=np.ones(problem.n))
     )
     effort = settings(
-        max_examples=EXAMPLES, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+        max_examples=EXAMPLES,
+        database=None,
+        deadline=None,
+        phases=[Phase.generate, Phase.shrink],
+        suppress_health_check=list(HealthCheck),
     )
     with contextlib.suppress(NoSuchExample, EnoughShrinking):
-        find(inputs, fails, settings=effort, random=Random(0))
+        find(inputs, wanted, settings=effort, random=Random(0))
 
+
+@cache
+def generated(kind: str) -> list[Problem]:
+    found: list[Problem] = []
+
+    def keep(problem: Problem) -> bool:
+        found.append(problem)
+        return False
+
+    search(kind, keep)
+    return found
+
+
+class Trial(NamedTuple):
+    problem: Problem
+    digits: float
+    raised: str = ""
+
+    @property
+    def failed(self) -> bool:
+        return self.digits < REQUIRED_DIGITS
+
+
+def attempt(compare: Comparison, problem: Problem) -> Trial:
+    try:
+        return Trial(problem, digits_of(min(1.0, compare(problem))))
+    except Exception as error:
+        return Trial(problem, 0.0, repr(error))
+
+
+def shrunk(compare: Comparison, failure: Trial) -> Trial:
+    trials = [failure]
+
+    def fails(problem: Problem) -> bool:
+        if len(trials) > SHRINKING_STEPS:
+            raise EnoughShrinking
+        trials.append(attempt(compare, problem))
+        return trials[-1].failed
+
+    search(failure.problem.kind, fails)
+    return next(trial for trial in reversed(trials) if trial.failed)
+
+
+def agreement(compare: Comparison, kind: str, draw: Callable[[Problem], Figure] | None) -> Finding:
     name, real = real_problem(kind)
-    if failing:
-        smallest, least, how = failing[-1]
-        measured = f"{how} on this shrunk input: {json.dumps(smallest.to_dict())}"
-    elif fails(real):
-        _, least, how = failing[-1]
-        measured = f"{how} on {name}."
+    trials = []
+    for problem in [*generated(kind), real]:
+        trials.append(attempt(compare, problem))
+        if trials[-1].failed:
+            break
+    worst = min(trials, key=lambda trial: trial.digits)
+    if not worst.failed:
+        measured = f"On {len(trials) - 1} generated inputs, and {name}."
+    elif worst.problem is real:
+        measured = f"{worst.raised or 'It fails'} on {name}."
     else:
-        measured, least = f"On {len(digits) - 1} generated inputs, and {name}.", min(digits)
-    figures = (draw(real),) if draw else ()
-    return Finding(not failing, measured, len(digits), figures, least, REQUIRED_DIGITS)
+        worst = shrunk(compare, worst)
+        case = json.dumps(worst.problem.to_dict())
+        measured = f"{worst.raised or 'It fails'} on this input: {case}"
+    figures = (draw(real),) if draw and not worst.raised else ()
+    return Finding(not worst.failed, measured, len(trials), figures, worst.digits, REQUIRED_DIGITS)
 
 
 def crosscheck(

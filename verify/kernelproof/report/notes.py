@@ -95,11 +95,11 @@ def mark_repeats(document: Document, found: list[Slot]) -> None:
         steps += [step for step in slot.steps if step.repeats]
 
 
-def paragraphs(file: str, text: str) -> Iterator[str]:
+def paragraphs(text: str, markdown: bool) -> Iterator[str]:
     """The HTML of each outermost block of the text."""
-    if PurePath(file).suffix.lower() not in MARKDOWN:
-        for paragraph in re.split(r"\n\s*\n", text):
-            yield f'<p class="source">{escape(paragraph.strip())}</p>'
+    if not markdown:
+        for paragraph in filter(None, map(str.strip, re.split(r"\n\s*\n", text))):
+            yield f'<p class="source">{escape(paragraph)}</p>'
         return
     tokens = PROSE.parse(text)
     start = 0
@@ -113,15 +113,18 @@ def paragraphs(file: str, text: str) -> Iterator[str]:
 def blocks(document: Document, steps: list[Result]) -> Iterator[Block]:
     found = slots(document, steps)
     mark_repeats(document, found)
+    markdown = PurePath(document.file).suffix.lower() in MARKDOWN
     parts, position = [], 0
     for number, slot in enumerate(found):
         parts += [visible(document.text[position : slot.start]), f"\x01{number}\x02"]
+        if slot.formula and slot.formula.display and not markdown:
+            parts.append("\n\n")  # so that its steps follow it at once
         position = slot.end
     parts.append(visible(document.text[position:]))
 
     # Steps go with the first block that reaches their slot, so none is lost with a dropped slot.
     shown = 0
-    for html in paragraphs(document.file, "".join(parts)):
+    for html in paragraphs("".join(parts), markdown):
         reached = max([shown, *(int(number) + 1 for number in SLOT.findall(html))])
         filled = SLOT.sub(lambda slot: found[int(slot[1])].html(document.text), html)
         yield Block(Markup(filled), [step for slot in found[shown:reached] for step in slot.steps])

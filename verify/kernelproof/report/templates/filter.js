@@ -17,6 +17,7 @@ function filter() {
   }
   const empty = (root) => active && !root.querySelector(".item:not([hidden])");
   for (const group of all(".group")) group.hidden = empty(group);
+  if (active) for (const group of all("details.group")) group.open = true;
   document.querySelector(".nothing").hidden = !empty(document);
 }
 
