@@ -1,7 +1,5 @@
 """Short notes, and what must become of the last relation in each."""
 
-# ruff: noqa: E501
-
 import pytest
 
 from kernelproof.notes import check

@@ -33,19 +33,12 @@ def check(notes: tuple[str, ...], context: tuple[Path, ...], strict: bool, outpu
       kernelproof check notes/ --context symbols.md
       kernelproof check '(a + b)^2 = a^2 + b^2'
     """
-    from kernelproof.notes import checking, files
+    from kernelproof.notes import checking
 
-    documents = []
-    for given in dict.fromkeys(notes):
-        if _FORMULA.search(given) and not os.path.lexists(given):
-            documents.append(
-                files.read_formula(
-                    given, f"<formula {len(documents) + 1}>" if notes[1:] else "<formula>"
-                )
-            )
-        else:
-            documents += files.read_notes(Path(given))
-    output.protect([*context, *(source.file for x in documents for source in x.sources)])
+    formulas = [x for x in notes if _FORMULA.search(x) and not os.path.lexists(x)]
+    paths = [x for x in notes if x not in formulas]
+    output.protect([*paths, *context])
     with progress("Checking") as advance:
-        report = checking.check_notes(documents, checking.read_context(context), advance)
+        report = checking.check(paths, texts=formulas, context=context, progress=advance)
+    output.protect(document.file for document in report.documents)
     output.finish(report, strict)

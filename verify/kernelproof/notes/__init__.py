@@ -5,6 +5,6 @@
 and `verdicts` weighs what the engine makes of it.
 """
 
-from kernelproof.notes.checking import check, check_formula, check_text
+from kernelproof.notes.checking import check, check_text
 
-__all__ = ["check", "check_formula", "check_text"]
+__all__ = ["check", "check_text"]

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 from kernelproof.core import build
 from kernelproof.core.terms import Term
-from kernelproof.notes import calculus, moments, symbols
+from kernelproof.notes import calculus, functions, moments, symbols
 from kernelproof.notes.conditions import condition
 from kernelproof.notes.facts import PROBABILITIES, arguments, signature
 from kernelproof.notes.names import Name, name_of
 from kernelproof.notes.nodes import contains, is_group, offset, peel, unwrapped
+from kernelproof.notes.opaque import opaque, probability
 from kernelproof.notes.reader import Reader
 from kernelproof.notes.syntax import EMPTY, Kind, Node
 from kernelproof.notes.usage import Use
@@ -29,6 +30,8 @@ def grouped(reader: Reader, parts: Sequence[Node]) -> list[Node]:
             if head.kind is Kind.SUP and not name_of(head) and offset(head.children[1])[1] > 0:
                 head, power = head.children
             if (name := name_of(head)) and _applies(reader, name, group):
+                if _squares_inside(reader, name, part):
+                    group, rewrap = Node(Kind.GROUP, "[]", (part,)), peel(EMPTY)[1]
                 whole = Node(Kind.ROW, CALL, (head, group))
                 found[-1] = rewrap(whole if power == EMPTY else Node(Kind.SUP, "", (whole, power)))
                 continue
@@ -38,16 +41,12 @@ def grouped(reader: Reader, parts: Sequence[Node]) -> list[Node]:
                 and group.children[0].kind is Kind.CHAIN
             ):
                 found.pop()
-            elif (
-                is_group(head, "()")
-                and head.children[0].text == "circ"
-                or (
-                    head.kind is Kind.SUP
-                    and offset(head.children[1]) == (EMPTY, -1)
-                    and (name := name_of(head.children[0]))
-                    and name.letter.text in _USUAL_FUNCTIONS | {r"\Phi"}
-                    and not reader.problem.arrays
-                )
+            elif (is_group(head, "()") and head.children[0].text == "circ") or (
+                head.kind is Kind.SUP
+                and offset(head.children[1]) == (EMPTY, -1)
+                and (name := name_of(head.children[0]))
+                and name.letter.text in _USUAL_FUNCTIONS | {r"\Phi"}
+                and not reader.problem.arrays
             ):
                 found[-1] = rewrap(Node(Kind.ROW, CALL, (head, group)))
                 continue
@@ -87,7 +86,7 @@ def _applies(reader: Reader, name: Name, group: Node) -> bool:
         return True
     if said.sort or fact or (use & Use.BARE and not use & Use.CALLED):
         return False
-    if use & Use.CALLED and not use & Use.BARE:
+    if use & Use.CALLED and (not use & Use.BARE or name_of(content)):
         return True
     usual = name.letter.text in _USUAL_FUNCTIONS and not around & Use.BARE
     likely = usual or use & Use.CALLED or (around & Use.CALLED and not around & Use.BARE)
@@ -104,22 +103,20 @@ def call(reader: Reader, head: Node, group: Node) -> Term:
     name, content = name_of(head), group.children[0]
     whole = Node(Kind.ROW, "", (head, group))
     if name is None:
-        return symbols.opaque(reader, whole)
+        return opaque(reader, whole)
     if name.letter.text in _INDICATORS and content.kind is Kind.CHAIN:
         return build.indicator(condition(reader, unwrapped(group)))
     if moments.moment_of(name, group) and not symbols.definition(reader, name):
         found = moments.moment(reader, name, group)
-        return symbols.opaque(reader, whole) if found is None else found
+        return opaque(reader, whole) if found is None else found
     if (
         contains(content, Kind.WORDS, Kind.CHAIN, Kind.DOTS)
         and not any(part.kind in (Kind.OPERATOR, Kind.CASES) for part in content.walk())
-        or content.text in ("||", "tuple")
-        and content.kind is not Kind.GROUP
-    ):
+    ) or (content.text in ("||", "tuple") and content.kind is not Kind.GROUP):
         return (
-            symbols.probability(reader, name, group)
+            probability(reader, name, group)
             if name.letter.text in PROBABILITIES
-            else symbols.opaque(reader, whole)
+            else opaque(reader, whole)
         )
     base, order = _base(name)
     if (
@@ -132,4 +129,14 @@ def call(reader: Reader, head: Node, group: Node) -> Term:
         found = calculus.of_call(reader, base, group, order)
         if found is not None:
             return found
-    return symbols.call(reader, name, group)
+    return functions.call(reader, name, group)
+
+
+def _squares_inside(reader: Reader, name: Name, part: Node) -> bool:
+    """E(X − μ)² is the mean of a square, and E(X)² the square of a mean."""
+    group = peel(part)[0]
+    if part.kind is not Kind.SUP or part.children[1].kind is not Kind.NUMBER:
+        return False
+    if moments.moment_of(name, group) != "mean" or group.children[0].kind is not Kind.ADD:
+        return False
+    return reader.choose(f"power {part}", ["inside", "outside"], ambiguous=True) == "inside"

@@ -7,7 +7,7 @@ from msgspec import structs
 
 from kernelproof.notes import declarations, evidence, indices, prose, verdicts
 from kernelproof.notes.conditions import COMPARISONS, DEFINITE, EQUALS
-from kernelproof.notes.facts import Fact, Head, head_of
+from kernelproof.notes.facts import RECENT, Fact, Head, head_of
 from kernelproof.notes.lexicon import Cue
 from kernelproof.notes.memory import Memory, is_range
 from kernelproof.notes.names import free_names, keys_of
@@ -19,8 +19,6 @@ from kernelproof.notes.syntax import EMPTY, Kind, Node
 from kernelproof.notes.usage import Usage
 from kernelproof.notes.verdicts import Finding, Outcome, plain_result
 from kernelproof.results import WRONG, Result, Status
-
-_RECENT = 6  # sentences within which a second equation for a name is likelier a claim about it
 
 
 @dataclass
@@ -123,6 +121,18 @@ class Chain:
             return plain_result(step, Status.GIVEN, f"repeats line {defined.line}")
         if defining := self._defining(step):
             return self._definition(step, *defining)
+        valued = (
+            not step.display and not step.follows and keys_of(step.left) and not keys_of(step.right)
+        )
+        if valued and not step.alone:
+            if defined and defined.head and not keys_of(defined.body):
+                self._define(step, defined.head, step.right)
+                return plain_result(step, Status.GIVEN, "gives a value")
+            if defined or step.place or step.cue is not Cue.NONE:
+                return self._given(
+                    replace(step, cue=Cue.CASE) if defined or step.cue is Cue.NONE else step,
+                    "gives a value",
+                )
         if step.opens and not defined and not step.alone:
             bounds = is_range(self.memory.fact(step.link, step.line))
             passing = not step.display and (
@@ -156,7 +166,9 @@ class Chain:
         onward = self.thread.examine(replace(step, left=earlier.body))
         reason = f"the left side is taken from line {earlier.line}"
         onward = replace(
-            onward, result=structs.replace(onward.result, reason=onward.result.reason or reason)
+            onward,
+            indirect=True,
+            result=structs.replace(onward.result, reason=onward.result.reason or reason),
         )
         if onward.finding is Finding.HOLDS:
             return onward
@@ -209,6 +221,8 @@ class Chain:
             ):
                 continue
             new = not head.parameters and head.key not in self.thread.seen
+            if self.steps[0].alone and not marked:
+                continue
             if (left or marked or new) and self._definable(head, side, body):
                 return head, body
         return None
@@ -239,13 +253,14 @@ class Chain:
         memory = self.memory
         result = plain_result(step, Status.GIVEN, f"defines {head.name.written}")
         tied = any(not is_range(x) and not memory.is_stale(x) for x in memory.related(head.name))
-        if tied and step.follows and step.sign == "=":
+        recasts = head.signature and any(x.letter == head.name.letter for x in free_names(body))
+        if step.sign == "=" and (recasts or (tied and step.follows)):
             result = self.as_claim(step) or result
         elif fault := evidence.misshapen(step, body, memory.setting([body]), self.thread.nearby):
             result = plain_result(step, Status.ILL_FORMED, fault)
         if result.status in WRONG:
             memory.suspect(step.left, f"is given by line {step.line}, which is wrong")
-        else:
+        elif not (recasts and result.status is Status.PROVED):
             self._define(step, head, body)
         return result
 
@@ -285,7 +300,13 @@ class Chain:
             fact = memory.fact(relation(left, step.sign, step.right), step.line)
             until = step.until(memory.now, passing and not is_range(fact))
             self.stored.append(
-                replace(fact, until=until, ranges=step.ranges, general=step.cue is not Cue.CASE)
+                replace(
+                    fact,
+                    until=until,
+                    ranges=step.ranges,
+                    general=step.cue is not Cue.CASE,
+                    firm=step.cue not in (Cue.NONE, Cue.CLAIM) and not step.follows,
+                )
             )
             memory.assume(self.stored[-1])
         return plain_result(step, Status.GIVEN, reason)
@@ -298,9 +319,12 @@ class Chain:
                 isinstance(x, Outcome) and x.finding in (Finding.FAILS, Finding.UNFIT)
                 for x in found[first : first + 2]
             )
-            if failing and one.sign == other.sign == "=" and one.left != other.right:
-                if self.thread.examine(replace(one, right=other.right)).finding is Finding.HOLDS:
-                    return True
+            skips = failing and one.sign == other.sign == "=" and one.left != other.right
+            if (
+                skips
+                and self.thread.examine(replace(one, right=other.right)).finding is Finding.HOLDS
+            ):
+                return True
         return False
 
     def _second_look(self, step: Step, outcome: Outcome, among_identities: bool) -> Result:
@@ -320,7 +344,7 @@ class Chain:
         imposed = step.opens and step.cue in (Cue.ASSUME, Cue.CASE)
         verdict: Result | str = ""
         if old and restated:
-            near = memory.now - old.born <= _RECENT and not step.listed and bool(keys_of(old.body))
+            near = memory.now - old.born <= RECENT and not step.listed and bool(keys_of(old.body))
             if (
                 not imposed
                 and not memory.is_stale(old)
@@ -349,7 +373,7 @@ class Chain:
                     step.left if head else step.link, f"is qualified on line {step.line}"
                 )
             return outcome.result
-        if step.opens and not restated or step.cue is Cue.ASSUME and not keys_of(step.right):
+        if (step.opens and not restated) or (step.cue is Cue.ASSUME and not keys_of(step.right)):
             condition = (
                 outcome.finding in (Finding.FAILS, Finding.UNFIT)
                 and not verdict
@@ -382,7 +406,7 @@ class Chain:
                 and self.stored[0].head is None
             ):
                 self.memory.retract(self.stored[0])
-                self.memory.assume(whole)
+                self.memory.assume(replace(whole, firm=self.stored[0].firm))
 
 
 def _stopped(step: Step, unread: Node) -> str:

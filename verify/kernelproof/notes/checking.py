@@ -1,12 +1,12 @@
 """From files to a report."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
-import msgspec
+from msgspec import structs
 
 from kernelproof import results
 from kernelproof.notes import files
@@ -15,6 +15,7 @@ from kernelproof.notes.notation import habits
 from kernelproof.notes.questions import Oracle
 from kernelproof.notes.roles import Walker
 from kernelproof.notes.sentences import sentences
+from kernelproof.notes.steps import Step
 from kernelproof.notes.syntax import Node
 from kernelproof.results import Document, Report, Result, Status
 
@@ -23,57 +24,58 @@ Progress = Callable[[int, int], None]
 
 
 def check(
-    paths: AnyPath | Iterable[AnyPath],
+    paths: AnyPath | Iterable[AnyPath] = (),
     *,
+    texts: Iterable[str] = (),
     context: Iterable[AnyPath] = (),
     progress: Progress | None = None,
 ) -> Report:
-    """Check files and folders of notes. Each document is read after the `context` files."""
-    paths = [paths] if isinstance(paths, str | PathLike) else paths
-    found = {x.sources[0].file: x for path in paths for x in files.read_notes(Path(path))}
-    return check_notes(list(found.values()), read_context(context), progress)
+    """Check files and folders of notes, and `texts`: Markdown, or single formulas.
+
+    Each document is read after the `context` files, whose statements are taken as given.
+    `progress` is called with the number of formulas done, and the number in all.
+    """
+    with Oracle() as oracle:  # it starts up while the files are read
+        background = [notes for path in context for notes in files.read_notes(Path(path))]
+        macros = "\n".join(source.text for notes in background for source in notes.sources)
+        paths = [paths] if isinstance(paths, str | PathLike) else paths
+        read = (notes for path in paths for notes in files.read_notes(Path(path), macros))
+        documents = list({notes.sources[0].file: notes for notes in read}.values())
+        for place, text in enumerate(texts, 1):
+            documents.append(files.read_formula(text, f"<text {place}>" if place > 1 else "<text>"))
+        given = [replace(x, kind="context") for notes in background for x in notes.paragraphs]
+        return _report(documents, given, oracle, progress or (lambda done, total: None))
 
 
-def check_text(text: str, *, context: Iterable[AnyPath] = ()) -> Report:
-    """Check notes that are given as Markdown."""
-    return check_notes([files.read_text(text)], read_context(context))
+def check_text(text: str) -> Report:
+    """Check Markdown that is in memory, or one formula."""
+    return check(texts=[text])
 
 
-def check_formula(text: str, *, context: Iterable[AnyPath] = ()) -> Report:
-    """Check one formula, as a claim about every value of its symbols."""
-    return check_notes([files.read_formula(text)], read_context(context))
-
-
-def read_context(paths: Iterable[AnyPath]) -> list[Paragraph]:
-    documents = (notes for path in paths for notes in files.read_notes(Path(path)))
-    return [replace(x, kind="context") for notes in documents for x in notes.paragraphs]
-
-
-def check_notes(
-    documents: Sequence[Notes], context: Sequence[Paragraph] = (), progress: Progress | None = None
+def _report(
+    documents: list[Notes], context: list[Paragraph], oracle: Oracle, progress: Progress
 ) -> Report:
     found: list[Result] = []
     remarks: list[str] = []
-    total, done = sum(len(_formulas(notes.paragraphs)) for notes in documents), 0
-    with Oracle() as oracle:
-        for notes in documents:
-            count = len(_formulas(notes.paragraphs))
-
-            def advance(share: float, start: int = done, count: int = count) -> None:
-                if progress:
-                    progress(start + round(share * count), total)
-
-            own = _results(notes, context, oracle, advance)
-            found += own
-            done += count
-            remarks += notes.remarks
-            if not own:
-                what = "no equation or inequality" if count else "no mathematics"
-                remarks.append(f"{notes.sources[0].file} has {what}.")
+    counts = [len(_formulas(notes.paragraphs)) for notes in documents]
+    total, done = sum(counts), 0
+    for notes, count in zip(documents, counts, strict=True):
+        walker = _walker(notes, context, oracle)
+        merged = _Merged(notes)
+        for step, result in walker.walk():
+            progress(done + count * walker.memory.now // len(walker.sentences), total)
+            if step.source in notes.sources:
+                merged.add(step, result)
+        found += merged.in_order()
+        done += count
+        remarks += notes.remarks
+        if not merged.results and not notes.remarks:
+            what = "no equation or inequality" if count else "no mathematics"
+            remarks.append(f"{notes.sources[0].file} has {what}.")
     shown = {x.file: x for notes in documents for x in _documents(notes)}
     return Report(
         command="check",
-        results=_with_ids(found),
+        results=tuple(_with_ids(found)),
         remarks=tuple(remarks),
         documents=tuple(shown.values()),
     )
@@ -83,54 +85,53 @@ def _formulas(paragraphs: Iterable[Paragraph]) -> list[Formula]:
     return [x for paragraph in paragraphs for x in paragraph.pieces if isinstance(x, Formula)]
 
 
-def _results(
-    notes: Notes, context: Sequence[Paragraph], oracle: Oracle, advance: Callable[[float], None]
-) -> list[Result]:
+def _walker(notes: Notes, context: Sequence[Paragraph], oracle: Oracle) -> Walker:
     paragraphs = [*context, *notes.paragraphs]
     trees = (statement.tree for x in _formulas(paragraphs) for statement in x.statements)
     words = " ".join(x.text for part in paragraphs for x in part.pieces if isinstance(x, Prose))
     habit = habits(trees, words.lower())
-    alone = (
-        not any(isinstance(x, Prose) for part in notes.paragraphs for x in part.pieces)
-        and len(_formulas(notes.paragraphs)) == 1
-    )
-    walker = Walker(sentences(paragraphs, habit), habit, oracle, alone)
-    found: list[Result] = []
-    seen: dict[tuple[str, Node, Status], int] = {}
-    for step, result in walker.walk():
-        advance(walker.memory.now / len(walker.sentences))
-        if step.source not in notes.sources:
-            continue
-        key = step.source.file, step.link, result.status
-        if key in seen and (step.display or result.status is not Status.GIVEN):
-            first = found[seen[key]]
-            if step.line not in (first.line, *first.repeats):
-                found[seen[key]] = msgspec.structs.replace(
-                    first, repeats=(*first.repeats, step.line)
-                )
-            continue
-        seen[key] = len(found)
-        found.append(
-            msgspec.structs.replace(result, file=step.source.file, line=step.line, span=step.span)
+    pieces = [piece for paragraph in notes.paragraphs for piece in paragraph.pieces]
+    alone = len(pieces) == 1 and isinstance(pieces[0], Formula) and len(pieces[0].statements) == 1
+    return Walker(sentences(paragraphs, habit), habit, oracle, alone)
+
+
+class _Merged:
+    """A document's results, with a step that is printed again reported once."""
+
+    def __init__(self, notes: Notes) -> None:
+        self.order = {source.file: place for place, source in enumerate(notes.sources)}
+        self.results: dict[tuple[str, Node, Status], Result] = {}
+
+    def add(self, step: Step, result: Result) -> None:
+        file = step.source.file
+        key = file, step.link, result.status
+        if result.reason.startswith("repeats"):
+            key = next(
+                (x for status in Status if (x := (file, step.link, status)) in self.results), key
+            )
+        first = self.results.get(key)
+        if first is None:
+            self.results[key] = structs.replace(result, file=file, line=step.line, span=step.span)
+        elif step.line not in (first.line, *first.repeats[-1:]):
+            self.results[key] = structs.replace(first, repeats=(*first.repeats, step.line))
+
+    def in_order(self) -> list[Result]:
+        return sorted(
+            self.results.values(), key=lambda x: (self.order[x.file], x.span.start if x.span else 0)
         )
-    order = {source.file: place for place, source in enumerate(notes.sources)}
-    return sorted(found, key=lambda x: (order[x.file], x.span.start if x.span else 0))
 
 
-def _with_ids(found: list[Result]) -> tuple[Result, ...]:
+def _with_ids(found: list[Result]) -> Iterator[Result]:
     taken: Counter[str] = Counter()
-    named = []
     for result in found:
         place = f"{result.file}:{result.line}"
         taken[place] += 1
-        suffix = f".{taken[place]}" if taken[place] > 1 else ""
-        named.append(msgspec.structs.replace(result, id=place + suffix))
-    return tuple(named)
+        yield structs.replace(result, id=place + (f".{taken[place]}" if taken[place] > 1 else ""))
 
 
-def _documents(notes: Notes) -> Iterable[Document]:
+def _documents(notes: Notes) -> Iterator[Document]:
     for source in notes.sources:
         formulas = _formulas(x for x in notes.paragraphs if x.source is source)
         shown = tuple(results.Formula(x.span, x.latex, x.display) for x in formulas)
         counted = source.numbers == tuple(range(1, len(source.numbers) + 1))
-        yield Document(source.file, source.text, shown, numbers=() if counted else source.numbers)
+        yield Document(source.file, source.text, shown, () if counted else source.numbers)

@@ -184,8 +184,9 @@ def state_moments(memory: Memory, sentence: Sentence, line: int) -> None:
             explained = (
                 replace(said, doubt="")
                 if said.derived
-                or said.doubt.endswith((word, "matrix"))
-                and not lexicon.SPECIAL.search(said.doubt)
+                or (
+                    said.doubt.endswith((word, "matrix")) and not lexicon.SPECIAL.search(said.doubt)
+                )
                 else said
             )
             memory.descriptions[name.own] = explained | Description(traits=frozenset({"random"}))

@@ -18,6 +18,7 @@ from kernelproof.notes.nodes import (
 )
 from kernelproof.notes.syntax import EMPTY, Kind, Node
 
+_TIMES = ("times", "cdot", "*")
 _Pairs = list[tuple[tuple[Node, int], tuple[Node, int]]]
 
 
@@ -33,6 +34,12 @@ def expand(tree: Node) -> Node:
         content = tree.children[0]
         if content.kind is Kind.LIST and _has_dots(content.children):
             return replace(tree, children=(_tuple(content.children),))
+    if (
+        tree.kind is Kind.BINARY
+        and tree.text in _TIMES
+        and _has_dots(tree.children[0].children[1:])
+    ):
+        return expand(node(Kind.ROW, *_multiplied(tree)))
     if tree.kind in (Kind.ADD, Kind.ROW) and _has_dots(tree.children):
         parts = _collapsed("sum" if tree.kind is Kind.ADD else "prod", list(tree.children))
         return parts[0] if len(parts) == 1 else replace(tree, children=tuple(parts))
@@ -150,3 +157,9 @@ def _matrix(tree: Node) -> Node:
 
 def _brackets(content: Node) -> Node:
     return node(Kind.GROUP, content, text="()")
+
+
+def _multiplied(tree: Node) -> list[Node]:
+    if tree.kind is Kind.BINARY and tree.text in _TIMES:
+        return [*_multiplied(tree.children[0]), tree.children[1]]
+    return [tree]

@@ -62,6 +62,9 @@ def blame(
     if _may_be_rounded(reading.claim, oracle):
         return "its numbers may be rounded"
     closed = not missing and (step.alone or not reading.undeclared) and not slips_only
+    closed &= all(fact.firm for fact, _ in reading.relations) or (
+        reading.balanced and not step.opens
+    )
     middle = among_identities or not step.opens
     plain = reading.balanced and not reading.unknowns and not step.sweeping and not slips_only
     kind, repair = oracle.repair(claim, closed)
@@ -81,7 +84,9 @@ def blame(
         and not slips_only
         and (kind in ("symbol", "index", "bound") or not reading.unknowns)
     )
-    if not (closed or slip or misplaced or (plain and (edited or (middle and not reading.doubts)))):
+    if (outcome.indirect and not edited) or not (
+        closed or slip or misplaced or (plain and (edited or (middle and not reading.doubts)))
+    ):
         unknown = ", ".join(list(dict.fromkeys(reading.undeclared))[:4])
         return next(
             iter(missing),
@@ -110,9 +115,8 @@ def _claimlike(step: Step, reading: Reading) -> bool:
             or not step.opens
             or (reading.computes and len(left ^ right) < 2)
         )
-    if (
-        not (left or right)
-        or reading.computes
+    if not (left or right) or (
+        reading.computes
         and step.cue is not Cue.ASSUME
         and reading.claim.statement.args[1].data != 0
     ):

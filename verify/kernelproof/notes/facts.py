@@ -1,15 +1,17 @@
 """What a text has said so far: descriptions of names, definitions and other relations."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Literal
 
 from kernelproof.notes.names import Name, free_names, name_of, squared
 from kernelproof.notes.nodes import PLACEHOLDER, is_group, items, peel
+from kernelproof.notes.spelling import spell
 from kernelproof.notes.syntax import EMPTY, Kind, Node
 
 Sort = Literal["", "real", "integer", "size", "vector", "matrix", "element"]
 Ranges = tuple[tuple[Node, Node, Node], ...]  # (index, first, last)
+RECENT = 6  # sentences
 PROBABILITIES = frozenset({"p", "P", "Pr", "Prob", "q", r"\pi"})
 
 
@@ -65,10 +67,7 @@ def signature(name: Name, group: Node) -> str:
         return ""
     content = group.children[0]
     sides = content.children if content.kind is Kind.GIVEN else (content,)
-    stems = (
-        ",".join(x.written if x.numbered else x.stem for x in map(_first_name, items(side)) if x)
-        for side in sides
-    )
+    stems = (",".join(map(_variable, items(side))) for side in sides)
     return f"({'|'.join(stems)})"
 
 
@@ -87,8 +86,11 @@ def called_keys(tree: Node) -> frozenset[str]:
     return frozenset(found)
 
 
-def _first_name(tree: Node) -> Name | None:
-    return next(free_names(tree), None)
+def _variable(argument: Node) -> str:
+    name = next(free_names(argument), None)
+    if argument.kind in (Kind.BINARY, Kind.CHAIN, Kind.SUP) and not name_of(argument):
+        return spell(argument.children[0] if squared(argument) else argument)
+    return "" if name is None else name.written if name.numbered else name.stem
 
 
 def head_of(tree: Node) -> Head | None:
@@ -121,6 +123,7 @@ class Fact:
     section: int
     until: int | None = None  # the last sentence that it holds for
     head: Head | None = None
+    firm: bool = True  # the text assumes it, and does not just arrive at it
     general: bool = True  # holds for every value of its free indices
     ranges: Ranges = ()
 
@@ -139,6 +142,16 @@ class Setting:
     ranges: dict[Node, Node] = field(default_factory=dict)  # where each index last ended
     doubts: tuple[str, ...] = ()
     stale: frozenset[str] = frozenset()  # the definitions that were made long ago
+
+    now: int = 0
+
+    def recent(self) -> "Setting":
+        """Without what was said a while ago, and may have been about other things."""
+        definitions = {key: x for key, x in self.definitions.items() if self.now - x.born <= RECENT}
+        relations = tuple(x for x in self.relations if self.now - x.born <= RECENT)
+        lines = sorted(x.line for key, x in self.definitions.items() if key not in definitions)
+        doubts = (*self.doubts, *(f"the definition on line {x} does not fit" for x in lines))
+        return replace(self, definitions=definitions, relations=relations, doubts=doubts)
 
     def about(self, name: Name) -> Description:
         own = self.descriptions.get(name.own, NOTHING)

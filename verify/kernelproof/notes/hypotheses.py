@@ -6,7 +6,6 @@ from kernelproof.core import build
 from kernelproof.core.sorts import INT, SCALARS, Function, Matrix
 from kernelproof.core.terms import ONE, Term, subterms
 from kernelproof.notes import symbols
-from kernelproof.notes.calculus import ANY_LENGTH
 from kernelproof.notes.conditions import TRAITS, condition, trait
 from kernelproof.notes.facts import Fact
 from kernelproof.notes.memory import is_range, subjects
@@ -15,6 +14,7 @@ from kernelproof.notes.names import Name, free_names, name_of
 from kernelproof.notes.nodes import NotUnderstood, letter
 from kernelproof.notes.reader import Reader
 from kernelproof.notes.shapes import Mismatch
+from kernelproof.notes.sums import ANY_LENGTH
 from kernelproof.notes.usage import Use
 
 _TOTALS = {"sums to one": 1, "sums to zero": 0}
@@ -92,16 +92,8 @@ def _stated(reader: Reader, fact: Fact) -> Term:
         high = reader.shapes.unknown() if last is None else reader.integer(last)
         frames.append((index, ONE if first is None else reader.integer(first), high))
         values[name] = index
-    before = {index: reader.extents.get(index) for index, _, _ in frames}
-    reader.extents.update({index: high for index, _, high in frames})
-    try:
-        with reader.binding(values):
-            stated = condition(reader, fact.tree)
-    finally:
-        for index, extent in before.items():
-            del reader.extents[index]
-            if extent is not None:
-                reader.extents[index] = extent
+    with reader.binding(values, {index: high for index, _, high in frames}):
+        stated = condition(reader, fact.tree)
     for index, low, high in reversed(frames):
         stated = reader.shapes.make("forall", index, stated, low, high)
     return stated

@@ -1,7 +1,7 @@
 """Indices that no sum binds."""
 
 from kernelproof.notes.facts import head_of
-from kernelproof.notes.names import bound_by, free_names, name_of
+from kernelproof.notes.names import Name, bound_by, free_names, name_of
 from kernelproof.notes.nodes import contains
 from kernelproof.notes.notation import COUNTERS
 from kernelproof.notes.steps import Step
@@ -38,11 +38,12 @@ def stray(step: Step, fixed: set[Node]) -> str:
                     and (unused or counted or _is_lone(other, members, free))
                 ):
                     over = " and ".join(sorted(x.text for x in own))
-                    return f"the sum runs over {over}, and nothing binds the index {index.text} of {member.written}"
+                    loose = f"the index {index.text} of {member.written}"
+                    return f"the sum runs over {over}, and nothing binds {loose}"
     return ""
 
 
-def _is_lone(other: Node, members: list, free: set[Node]) -> bool:  # type: ignore[type-arg]
+def _is_lone(other: Node, members: list[Name], free: set[Node]) -> bool:
     """A name is defined by a sum whose coefficient does not change with the sum's index."""
     head = head_of(other)
     return head is not None and not head.name.indices and members[0].indices[0] in free

@@ -7,7 +7,7 @@ from kernelproof.notes.facts import Sort
 
 
 def _words(pattern: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<![\w-])(?:{''.join(pattern.split(chr(10)))})(?!\w)")
+    return re.compile(rf"(?<![\w-])(?:{pattern})(?!\w)")
 
 
 class Cue(Enum):
@@ -22,19 +22,21 @@ class Cue(Enum):
 
 CUES = {
     Cue.CLAIM: _words(
-        "then|hence|thus|so|therefore|consequently|implies|imply|implying|yields?|yielding|gives?|"
-        "giving|get|obtains?|obtain(?:ed|ing)|follows that|it follows|we have|one has|we find|we see|"
-        "becomes?|simplif\\w+|reduces? to|expand\\w*|rearrang\\w+|re-?writ\\w+|shows?|since|because|"
-        "identity|indeed|recall|note that|observe|notice|leaves|produces|leads? to|arrive|conclude|"
-        "read off|equivalently|as a result|says|holds|deduce|derive|substitut\\w+|plugg\\w+|"
-        "can (?:also |then |now )?be (?:\\w+ )?(?:written|expressed|computed|calculated|factored)"
+        r"then|hence|thus|so|therefore|consequently|implies|imply|implying|yields?|yielding|gives?|"
+        r"giving|get|obtains?|obtain(?:ed|ing)|follows that|it follows|we have|one has|we find|"
+        r"we see|becomes?|simplif\w+|reduces? to|expand\w*|rearrang\w+|re-?writ\w+|shows?|since|"
+        r"because|identity|indeed|recall|note that|observe|notice|leaves|produces|leads? to|arrive|"
+        r"conclude|read off|equivalently|as a result|says|holds|deduce|derive|substitut\w+|"
+        r"plugg\w+|can (?:also |then |now )?be (?:\w+ )?(?:written|expressed|computed|calculated|"
+        r"factored)"
     ),
     Cue.ASSUME: _words(
-        "let|lets|letting|defin\\w+|denot\\w+|put|set|suppos\\w+|assum\\w+|subject to|s\\.t\\.|fix|"
-        "satisf\\w+|constrain\\w+|conditions?|requir\\w+|impos\\w+|consider|take|choose|chosen|pick|"
-        "solves?|solutions? (?:of|to)|roots? of|hypothes[ei]s|model(?:led|ed|s)?|"
-        "introduc\\w+|meaning|obey\\w*|update[sd]? (?:rule|as|by|is|are)|called|say|given(?! by)|"
-        "(?<!can )(?<!may )write|writing|instead|replac\\w+|normali[sz]e|enforc\\w+|ensur\\w+|property that"
+        r"let|lets|letting|defin\w+|denot\w+|put|set|suppos\w+|assum\w+|subject to|s\.t\.|fix|"
+        r"satisf\w+|constrain\w+|conditions?|requir\w+|impos\w+|consider|take|choose|chosen|pick|"
+        r"solves?|solutions? (?:of|to)|roots? of|hypothes[ei]s|model(?:led|ed|s)?|introduc\w+|"
+        r"meaning|obey\w*|update[sd]? (?:rule|as|by|is|are)|called|say|given(?! by)|"
+        r"(?<!can )(?<!may )write|writing|instead|replac\w+|normali[sz]e|enforc\w+|ensur\w+|"
+        r"property that"
     ),
     Cue.CASE: _words("if|iff|when|whenever|unless|until|whether|case|provided|as long as|e\\.g\\."),
     Cue.ASIDE: _words("where|with|for|here|such that|so that|using|under|at"),
@@ -43,23 +45,26 @@ LEADS = {"implies": Cue.CLAIM, "iff": Cue.CLAIM, "impliedby": Cue.CASE, "exists"
 
 # The whole sentence is about an equation that is being imposed or solved.
 SOLVING = _words(
-    "(?:sett?(?:ing|s)?|equat(?:e|es|ing)|equal)\\b[^.]{0,70}\\bto (?:be )?(?:zero|0|⟦\\d+⟧)|vanish\\w*|"
-    "first[- ]order (?:\\w+ )?conditions?|stationar\\w+|at (?:the|a|an) (?:optimum|minimum|maximum|solution)|"
-    "critical points?|fixed[- ]points?|normal equations?|kkt|kuhn|if and only if|characteristic"
+    r"(?:sett?(?:ing|s)?|equat(?:e|es|ing)|equal)\b[^.]{0,70}\bto (?:be )?(?:zero|0|⟦\d+⟧)|"
+    r"vanish\w*|first[- ]order (?:\w+ )?conditions?|stationar\w+|at (?:the|a|an) (?:optimum|"
+    r"minimum|maximum|solution)|critical points?|fixed[- ]points?|normal equations?|kkt|kuhn|"
+    r"if and only if|characteristic"
 )
 # The author does not claim that the relation is exactly true.
 HEDGED = _words(
-    "approximat\\w+|up to (?:an? |the )?(?:\\w+ )?(?:constant|factor|term|sign|scal)\\w*|ignor(?:e|ing|ed)|"
-    "neglect\\w*|dropp?\\w*|omit\\w*|discard\\w*|absorb\\w*|roughly|asymptotic\\w*|abus\\w+|"
-    "modulo|(?:first|second|leading) order|without loss|irrelevant"
+    r"approximat\w+|up to (?:an? |the )?(?:\w+ )?(?:constant|factor|term|sign|scal)\w*|ignor(?:e|"
+    r"ing|ed)|neglect\w*|dropp?\w*|omit\w*|discard\w*|absorb\w*|roughly|asymptotic\w*|abus\w+|"
+    r"in the limit|to infinity|modulo|(?:first|second|leading) order|without loss|irrelevant"
 )
 DISOWNED = _words(
-    "wrong(?! side)\\w*|incorrect(?!ly| side)|mistakes?|false(?! positive| negative| discovery)|fallacy|"
-    "not (?:true|hold|valid|the case)|tempt\\w+|disprove|contradict\\w+|naive\\w* (?:think|expect)"
+    r"wrong(?! side)\w*|incorrect(?!ly| side)|mistakes?|false(?! positive| negative| discovery)|"
+    r"fallacy|not (?:true|hold|valid|the case)|tempt\w+|disprove|contradict\w+|naive\w* (?:think|"
+    r"expect)"
 )
 RANDOM = _words("random|independent|i\\.?i\\.?d|distribut\\w+|noise|variables?|has|have")
 MOMENT = re.compile(
-    r"(?:with|has|have|and)\s+(?:common\s+|finite\s+)?(mean|expectation|variance|covariance)(?: matrix| vector)?\s*$"
+    r"(?:with|has|have|and)\s+(?:common\s+|finite\s+)?(mean|expectation|variance|"
+    r"covariance)(?: matrix| vector)?\s*$"
 )
 TOPICS = {
     "spectral": _words("spectral|operator norm|induced norm"),
@@ -67,9 +72,9 @@ TOPICS = {
 }
 # Properties that may be stated of "the data" or "the columns", without naming a symbol.
 SWEEPING = _words(
-    "cent(?:e?red|ering|ring)|standardi[sz]ed|normali[sz]ed|orthonormal\\w*|orthogonal\\w*|independen\\w+|"
-    "uncorrelated|i\\.?i\\.?d|zero[- ]mean|mean[- ]zero|sums? (?:up )?to|add up to|commut\\w+|unbiased|"
-    "one-hot|w\\.?l\\.?o\\.?g|without loss|by symmetry|perpendicular|pythagor\\w+"
+    r"cent(?:e?red|ering|ring)|standardi[sz]ed|normali[sz]ed|orthonormal\w*|orthogonal\w*|"
+    r"independen\w+|uncorrelated|i\.?i\.?d|zero[- ]mean|mean[- ]zero|sums? (?:up )?to|add up to|"
+    r"commut\w+|unbiased|one-hot|w\.?l\.?o\.?g|without loss|by symmetry|perpendicular|pythagor\w+"
 )
 
 # The first that matches a noun phrase gives its sort.
@@ -118,36 +123,40 @@ TRAITS: tuple[tuple[re.Pattern[str], tuple[str, ...]], ...] = tuple(
 NEGATION = _words("not|no|never|neither|nor|without|non")
 # Words that tie a symbol to others. They matter unless the symbol is introduced with its own set.
 DERIVED = _words(
-    "means?|averages?|variances?|covariances?|deviations?|estimat\\w+|residuals?|errors?|sums?|total|"
-    "fitted|predict\\w+|differences?|ratios?|distances?|lengths?|norms?|counts?|proportions?|"
-    "fractions?|frequenc\\w+|moments?|median|statistics?|correlations?|precisions?|scores?|loss|"
-    "outputs?|margins?|labels?|angles?|area|radius|entries|entry|elements?|components?|coordinates?|(?:rows?|columns?)(?! vec)"
+    r"means?|averages?|variances?|covariances?|deviations?|estimat\w+|residuals?|errors?|sums?|"
+    r"total|fitted|predict\w+|differences?|ratios?|distances?|lengths?|norms?|counts?|proportions?|"
+    r"fractions?|frequenc\w+|moments?|median|statistics?|correlations?|precisions?|scores?|loss|"
+    r"outputs?|margins?|labels?|angles?|area|radius|entries|entry|elements?|components?|"
+    r"coordinates?|(?:rows?|columns?)(?! vec)"
 )
 # Words that always give a symbol properties beyond its sort.
 SPECIAL = _words(
-    "eigen\\w*|singular|decomposition|factori[sz]ation|svd|basis|bases|projections?|projector|solutions?|"
-    "solves?|minimi[sz]\\w+|maximi[sz]\\w+|minimum|maximum|optim\\w+|roots?|inverse|pseudo-?inverse|gradients?|"
-    "derivatives?|hessians?|jacobians?|probabilit\\w+|densit\\w+|distribut\\w+|likelihoods?|posteriors?|"
-    "convex|concave|linear|affine|monoton\\w+|increasing|decreasing|bounded|lipschitz|smooth|periodic|"
-    "even|odd|binary|indicators?|one-hot|stochastic|permutation|rotation|reflection|rank|independent|"
-    "uncorrelated|orthonormal|orthogonal|perpendicular|parallel|cent(?:e?red)|standardi[sz]ed|normali[sz]ed|"
-    "largest|smallest|sorted|ordered|distinct|equal|same|small|large|zero|ones|identity|complex|imaginary|"
-    "conjugate|definite|triangular|sparse|hat|laplacian|adjacency|transition|limit|operators?|sets?|events?|"
-    "satisf\\w+|such|whose|chosen|obtained|defined|lies?|between|less|greater|least|most|divides?|prime"
+    r"eigen\w*|singular|decomposition|factori[sz]ation|svd|basis|bases|projections?|projector|"
+    r"solutions?|solves?|minimi[sz]\w+|maximi[sz]\w+|minimum|maximum|optim\w+|roots?|inverse|"
+    r"pseudo-?inverse|gradients?|derivatives?|hessians?|jacobians?|probabilit\w+|densit\w+|"
+    r"distribut\w+|likelihoods?|posteriors?|convex|concave|linear|affine|monoton\w+|increasing|"
+    r"decreasing|bounded|lipschitz|smooth|periodic|even|odd|binary|indicators?|one-hot|stochastic|"
+    r"permutation|rotation|reflection|rank|independent|uncorrelated|orthonormal|orthogonal|"
+    r"perpendicular|parallel|cent(?:e?red)|standardi[sz]ed|normali[sz]ed|largest|smallest|sorted|"
+    r"ordered|distinct|equal|same|small|large|zero|ones|identity|complex|imaginary|conjugate|"
+    r"definite|triangular|sparse|hat|laplacian|adjacency|transition|limit|operators?|sets?|events?|"
+    r"satisf\w+|such|whose|chosen|obtained|defined|lies?|between|less|greater|least|most|divides?|"
+    r"prime"
 )
 COPULA = re.compile(
-    r"\s*(?:,\s*)?(?:(?:which|that|to|is assumed to|are assumed to|will|must)\s+)?"
-    r"(?:be|is|are|being|has|have|having|denot\w+|represents?|stands? for|as(?= an? | the ))\b"
-    r"|\s*for(?= the| its| their)|\s*,(?= an? | the )"
+    r"\s*(?:,\s*)?(?:(?:which|that|to|is assumed to|are assumed to|will|must)\s+)?(?:be|is|are|"
+    r"being|has|have|having|denot\w+|represents?|stands? for|as(?= an? | the ))\b|\s*for(?= the|"
+    r" its| their)|\s*,(?= an? | the )"
 )
 # Where a phrase that describes a symbol ends, reading away from the symbol.
 AFTER_ENDS = re.compile(
-    r"[.;:?(]|\b(?:then|so|hence|thus|we|where|while|but|if|since|because|let|it|this|for|in (?!$))\b"
-    r"|(?:\band|,) (?:an?|the|let|that|take|put|define|write|suppose|assume|consider|its|their)\b"
-    r"|\b(?:(?:such|so) that|satisf\w+|subject to|(?:given|defined) (?:by|as))[\s:]*$"
+    r"[.;:?(]|\b(?:then|so|hence|thus|we|where|while|but|if|since|because|let|it|this|for|"
+    r"in (?!$))\b|(?:\band|,) (?:an?|the|let|that|take|put|define|write|suppose|assume|consider|"
+    r"its|their)\b|\b(?:(?:such|so) that|satisf\w+|subject to|(?:given|defined) (?:by|as))[\s:]*$"
 )
 BEFORE_ENDS = re.compile(
-    r".*(?:[.;:?()]|\b(?:an?|the|any|all|every|each|some|two|let|of|and|or|with|for|to|in|on|by|from|is|are|"
+    r".*(?:[.;:?()]|\b(?:an?|the|any|all|every|each|some|two|let|of|and|or|with|for|to|in|on|by|"
+    r"from|is|are|"
     r"be|that|where|if|then|as|at|we|have|has|its|their|suppose|assume|given|take|fix|consider)\b)",
     re.DOTALL,
 )

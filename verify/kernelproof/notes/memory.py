@@ -4,7 +4,7 @@ from collections import defaultdict, deque
 from dataclasses import replace
 
 from kernelproof.notes.conditions import TRAITS
-from kernelproof.notes.facts import NOTHING, Description, Fact, Setting, called_keys
+from kernelproof.notes.facts import NOTHING, RECENT, Description, Fact, Setting, called_keys
 from kernelproof.notes.names import Name, free_names, keys_of, name_of
 from kernelproof.notes.nodes import relation
 from kernelproof.notes.prose import Said
@@ -12,7 +12,6 @@ from kernelproof.notes.syntax import EMPTY, Kind, Node
 from kernelproof.notes.usage import Use, usage_of
 
 RECALL = 30  # sentences after which an assumption may or may not still be in force
-_FRESH = 6  # sentences for which a relation is followed to the other names in it
 _PER_NAME = 8
 _PER_STEP = 14
 
@@ -147,7 +146,7 @@ class Memory:
                 foreign = len(subjects(fact) - keys)
                 if (self.is_stale(fact) and not is_range(fact)) or len(relations) >= _PER_STEP:
                     doubts += [f"line {fact.line} may still apply"] * (not foreign)
-                elif foreign <= (2 if self.now - fact.born <= _FRESH else 0):
+                elif foreign <= (2 if self.now - fact.born <= RECENT else 0):
                     relations[fact] = None
             for fact in relations:
                 follow(fact.tree)
@@ -156,7 +155,9 @@ class Memory:
         for said in list(described.values()):
             for key in frozenset().union(*map(keys_of, (*said.sizes, said.length))):
                 described.setdefault(key, Description("size", traits=frozenset({"declared"})))
-        return Setting(described, definitions, tuple(relations), self.ranges, tuple(doubts), stale)
+        return Setting(
+            described, definitions, tuple(relations), self.ranges, tuple(doubts), stale, self.now
+        )
 
 
 def subjects(fact: Fact) -> frozenset[str]:

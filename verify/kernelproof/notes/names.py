@@ -116,7 +116,7 @@ def _name_of(tree: Node) -> Name | None:
     script = tree.children[1]
     if tree.kind is Kind.SUB:
         for part in script.children if script.text == INDICES else (script,):
-            if part.kind is Kind.LIST and part.text == INDICES or script.text != INDICES:
+            if (part.kind is Kind.LIST and part.text == INDICES) or script.text != INDICES:
                 label = part.children[0] if script.text == INDICES else part
                 base = replace(
                     base, below=(*base.below, spell(label)), labels=(*base.labels, label)

@@ -174,16 +174,16 @@ def _indexed(part: Node, indices: frozenset[str]) -> Node:
         content = script.children[0] if is_group(script, "()") else EMPTY
         counter = offset(content)[0]
         simple = content.kind is not Kind.ADD or counter.text in COUNTERS | {"t", "m", "r", "s"}
-        if content != EMPTY and simple and name_of(base) and base != letter("e"):
-            if _is_index(content, indices | {"r", "s", "b", "L"}) and content.kind is not Kind.NEG:
-                return replace(part, children=(base, node(Kind.LIST, content, text=INDICES)))
+        counts = _is_index(content, indices | {"r", "s", "b", "L"}) and content.kind is not Kind.NEG
+        if counts and simple and name_of(base) and base != letter("e"):
+            return replace(part, children=(base, node(Kind.LIST, content, text=INDICES)))
         return part
     pieces = [piece for item in items(script) for piece in factors(item)]
     if is_group(script, "()") or not any(_is_index(piece, indices) for piece in pieces):
         return part
-    if script.kind is Kind.ROW and not all(_is_index(piece, indices) for piece in pieces):
-        if len(pieces) > 2:  # a word, such as `train`
-            return part
+    spelt = script.kind is Kind.ROW and len(pieces) > 2  # a word, such as `train`
+    if spelt and not all(_is_index(piece, indices) for piece in pieces):
+        return part
     marked = (
         unwrapped(p) if _is_index(p, indices) else node(Kind.LIST, p, text=INDICES) for p in pieces
     )
@@ -219,8 +219,8 @@ def _gradient(part: Node) -> Node:
 def _joined(part: Node) -> Node:
     """Δx is one name, and the superscripts of K¹(s, t) and Σ¹² are labels."""
     if part.kind is Kind.SUP and part.children[1].text in ("11", "12", "21", "22"):
-        base = name_of(part.children[0])
-        return _labelled(part) if base and base.capital else part
+        name = name_of(part.children[0])
+        return _labelled(part) if name and name.capital else part
     if part.kind is not Kind.ROW:
         return part
     found: list[Node] = []
@@ -242,9 +242,17 @@ def _labelled(power: Node) -> Node:
 def _reach(part: Node) -> Node:
     """In Σᵢ aᵢ + bᵢ the sum takes both terms, since i means nothing outside it."""
     for place, first in enumerate(part.children[:-1] if part.kind is Kind.ADD else ()):
-        if first.kind is Kind.OPERATOR and first.text == "sum" and (own := set(bound_by(first))):
+        if (
+            first.kind is Kind.OPERATOR
+            and first.text not in ("prod", "lim")
+            and (own := set(bound_by(first)))
+        ):
             rest = part.children[place + 1 :]
-            inside = [at for at, x in enumerate(rest, 1) if own & {y.letter for y in free_names(x)}]
+            inside = [
+                at
+                for at, x in enumerate(rest, 1)
+                if own & {y.letter for y in free_names(x)} or first.text.startswith("arg")
+            ]
             if inside:
                 body = node(Kind.ADD, first.children[2], *rest[: inside[-1]])
                 whole = replace(

@@ -8,9 +8,9 @@ from kernelproof.core import build
 from kernelproof.core.signatures import SCALAR_FUNCTIONS
 from kernelproof.core.sorts import INTEGERS, SCALARS, SIZE, Matrix, Space
 from kernelproof.core.terms import ONE, Term, shape, symbol, term
-from kernelproof.notes import calculus, calls, symbols
+from kernelproof.notes import calculus, calls, sums, symbols
 from kernelproof.notes.conditions import condition
-from kernelproof.notes.names import INDICES, name_of
+from kernelproof.notes.names import INDICES
 from kernelproof.notes.nodes import (
     TRANSPOSE,
     NotUnderstood,
@@ -21,6 +21,7 @@ from kernelproof.notes.nodes import (
     offset,
     row,
 )
+from kernelproof.notes.opaque import opaque
 from kernelproof.notes.reader import Reader
 from kernelproof.notes.shapes import Mismatch
 from kernelproof.notes.spelling import spell
@@ -71,7 +72,7 @@ def _binary(reader: Reader, tree: Node) -> Term:
             return shapes.product([ratio, *map(reader.term, parts[1:])])
         return shapes.make("div", reader.term(first), reader.term(row(parts)))
     if tree.text not in ("cdot", "times", "*", "odot", "circ", "otimes"):
-        return symbols.opaque(reader, tree)
+        return opaque(reader, tree)
     a, b = reader.term(first), reader.term(second)
     if tree.text == "otimes":
         return shapes.make("kron", a, b)
@@ -113,21 +114,13 @@ def _superscript(reader: Reader, tree: Node) -> Term:
     if script.text == "+" and is_group(base):
         return reader.shapes.make("pos", reader.term(base))
     if script.kind is Kind.MARK or script.text == INDICES:
-        return symbols.opaque(reader, tree)
+        return opaque(reader, tree)
     if abs(offset(script)[1]) > _MAX_EXPONENT:
         raise NotUnderstood(f"an exponent is larger than {_MAX_EXPONENT}")
-    if base == letter("e") and reader.choose("power of e", ["exp", "name"]) == "exp":
-        if (
-            not reader.problem.setting.about(name_of(base)).sort
-            and "e" not in reader.problem.setting.definitions
-        ):  # type: ignore[arg-type]
-            return reader.shapes.make("exp", reader.term(script))
     value, exponent = reader.term(base), reader.term(script)
-    if (
-        isinstance(value.sort, Matrix)
-        and exponent.sort not in INTEGERS
-        or (isinstance(value.sort, Matrix) and exponent.free)
-    ):
+    if value is symbols.EULER:
+        return reader.shapes.make("exp", exponent)
+    if isinstance(value.sort, Matrix) and (exponent.sort not in INTEGERS or exponent.free):
         raise NotUnderstood("it takes a power of a matrix that is not a whole number")
     return reader.shapes.power(value, exponent)
 
@@ -144,7 +137,7 @@ def _subscript(reader: Reader, tree: Node) -> Term:
             if part.kind is Kind.SUB and is_group(part.children[0], "<>")
         }
         if len(labels) > 1:
-            return symbols.opaque(reader, tree)
+            return opaque(reader, tree)
         if script.style != "cal" and script.text != "H":
             reader.doubt("an inner product has a subscript")
         return reader.term(base)
@@ -154,7 +147,7 @@ def _subscript(reader: Reader, tree: Node) -> Term:
         array = reader.term(base)
         if isinstance(array.sort, Matrix):
             return symbols.entry(reader, array, list(script.children))
-    return symbols.opaque(reader, tree)
+    return opaque(reader, tree)
 
 
 def _norm(reader: Reader, group: Node, script: Node = EMPTY) -> Term:
@@ -164,7 +157,7 @@ def _norm(reader: Reader, group: Node, script: Node = EMPTY) -> Term:
     spatial = isinstance(value.sort, Space) or script.style == "cal" or script.text == "H"
     label = "" if spatial else script.text or str(script).strip("_")
     if label not in kind or (matrix and kind[label] in ("1", "inf")):
-        return symbols.opaque(reader, Node(Kind.SUB, "", (group, script)))
+        return opaque(reader, Node(Kind.SUB, "", (group, script)))
     if matrix and (not label or (label == "2" and "spectral" not in reader.problem.nearby)):
         spectral = reader.choose("matrix norm", ["frobenius", "spectral"], ambiguous=True)
         return reader.shapes.make(
@@ -180,7 +173,7 @@ def _group(reader: Reader, tree: Node) -> Term:
         return _norm(reader, tree)
     if tree.text == "<>":
         if len(parts) != 2:
-            return symbols.opaque(reader, tree)
+            return opaque(reader, tree)
         return shapes.same("inner", *map(reader.term, parts))
     if tree.text == "|":
         if content.style == "cal":
@@ -220,7 +213,7 @@ def _cases(reader: Reader, tree: Node) -> Term:
     *tests, last = tree.children[1::2]
     guards = [condition(reader, test) for test in tests]
     if last != EMPTY:
-        if any(x.free & {v for v in reader.bound.values()} for x in guards):
+        if any(not x.free.isdisjoint(reader.bound.values()) for x in guards):
             reader.doubt("the cases may not cover every value")
         else:
             reader.assumed[build.any_of(*guards, condition(reader, last))] = None
@@ -233,16 +226,14 @@ def _cases(reader: Reader, tree: Node) -> Term:
 def _operator(reader: Reader, tree: Node) -> Term:
     name, (below, above, body) = tree.text, tree.children
     if name in ("sum", "prod"):
-        return calculus.ranged(reader, tree, condition)
-    if rule := {"tuple": calculus.table, "lim": calculus.limit, "nabla": calculus.gradient}.get(
-        name
-    ):
+        return sums.ranged(reader, tree)
+    if rule := {"tuple": sums.table, "lim": calculus.limit, "nabla": calculus.gradient}.get(name):
         return rule(reader, tree)
     if above != EMPTY and offset(above)[0] == EMPTY and offset(above)[1] > 0:
         plain = replace(tree, children=(below, EMPTY, body))
         return reader.shapes.power(reader.term(plain), reader.term(above))
     if above != EMPTY or (below != EMPTY and name != "log"):
-        return symbols.opaque(reader, tree)
+        return opaque(reader, tree)
     parts = items(body.children[0]) if is_group(body) else [body]
     if name in ("max", "min") and len(parts) > 1 and all(x.kind is not Kind.DOTS for x in parts):
         return reader.shapes.make(name, *map(reader.term, parts))
@@ -250,7 +241,7 @@ def _operator(reader: Reader, tree: Node) -> Term:
         return _diagonal(reader, tree)
     known = name in SCALAR_FUNCTIONS or name in _RATIOS or name in ("tr", "det", "rank", "vec")
     if len(parts) != 1 or not known:
-        return symbols.opaque(reader, tree)
+        return opaque(reader, tree)
     value = reader.term(parts[0])
     if name in ("tr", "det"):
         return reader.shapes.square("trace" if name == "tr" else name, value)
@@ -270,7 +261,7 @@ def _diagonal(reader: Reader, tree: Node) -> Term:
     return (
         reader.shapes.make("diag", value)
         if shape(value)[1] is ONE
-        else symbols.opaque(reader, tree, array=True)
+        else opaque(reader, tree, array=True)
     )
 
 
@@ -282,14 +273,14 @@ def _counting(reader: Reader, tree: Node) -> Term:
 def _prime(reader: Reader, tree: Node) -> Term:
     value = reader.term(tree.children[0])
     if value.sort in SCALARS:
-        return symbols.opaque(reader, tree)
+        return opaque(reader, tree)
     return reader.shapes.make("transpose", value)
 
 
 RULES: dict[Kind, Callable[[Reader, Node], Term]] = {
     Kind.SYMBOL: symbols.value,
     Kind.MARK: symbols.dot,
-    Kind.ACCENT: symbols.opaque,
+    Kind.ACCENT: opaque,
     Kind.NUMBER: _number,
     Kind.ROW: _row,
     Kind.ADD: _add,

@@ -84,7 +84,10 @@ def of_set(tree: Node) -> Description:
         return replace(of_set(base.children[0]), doubt="lies in a set with holes")
     if base.kind is Kind.GROUP and base.children[0].kind is not Kind.GIVEN:
         said = Description("real", doubt="" if power == EMPTY else "has restricted entries")
-    elif base.text in _SETS and base.style in ("bb", "bold", "roman") or base.text in ("R", r"\Re"):
+    elif (base.text in _SETS and base.style in ("bb", "bold", "roman")) or base.text in (
+        "R",
+        r"\Re",
+    ):
         said = _SETS.get(base.text, _SETS["R"])
     elif base.text in ("H", "F", "V") and power == EMPTY and (base.style or base.text != "F"):
         return declared | Description("element")
@@ -222,7 +225,7 @@ def _from_words(before: str, after: str, trees: list[Node], subject: Node) -> De
             if said.doubt or not definite or plain
             else replace(said, doubt=_tidied(rest), derived=True)
         )
-    nearest = " ".join(rest.split(",")[0].split()[:6])
+    nearest = "" if rest.split()[:1] == ["and"] else " ".join(rest.split(",")[0].split()[:6])
     if lexicon.SWEEPING.search(nearest) or (
         (copula or subject.kind is not Kind.CHAIN)
         and lexicon.SPECIAL.search(nearest)
@@ -236,7 +239,7 @@ def _of_phrase(phrase: str, trees: list[Node], typed: bool) -> Description:
     main = re.split(r"\b(?<!number )(?:of|with|whose|that|which|on|from|between)\b", phrase)[0]
     main = phrase if not main.strip() else main
     sizes = tuple(size for at in SLOT.findall(phrase) for size in _sizes(trees[int(at)]))[:2]
-    sort = next((sort for pattern, sort in lexicon.SORTS if pattern.search(main)), "")
+    sort: Sort = next((sort for pattern, sort in lexicon.SORTS if pattern.search(main)), "")
     if sizes and (len(sizes) == 2 or sort == "vector"):
         sort = _array(sizes)
     else:

@@ -2,17 +2,18 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import islice
 from typing import Any, Self, TypeVar
 
 from kernelproof.core.claims import Claim
 from kernelproof.core.latex import latex
-from kernelproof.core.terms import ONE, Term, rebuild
+from kernelproof.core.terms import ONE, Term, rebuild, subterms
 from kernelproof.results import Repair, Result, Status
 from kernelproof.workers import Failure, Worker
 
 Answer = TypeVar("Answer")
-SECONDS = 15.0  # a backstop: the engine's own budgets are counted in steps
+SECONDS = 10.0  # a backstop: the engine's own budgets are counted in steps
 _INSTANCES = 16
 _MOST_REPAIRS = 4
 _REPAIR_STEPS = 400_000
@@ -100,16 +101,17 @@ def _repair(claim: Claim, assuming: bool = False) -> tuple[str, Repair | None]:
     from kernelproof.search.prover import DEFAULT
     from kernelproof.search.repair import candidates
 
+    turned = replace(claim, statement=_turned(claim.statement))  # the right side is the suspect
     worthy = (
         x
-        for x in candidates(claim, steps=_REPAIR_STEPS, hypotheses=assuming)
-        if x.kind == "hypothesis" or not _is_empty(x.claim.statement, claim)
+        for x in candidates(turned, steps=_REPAIR_STEPS, hypotheses=assuming)
+        if x.kind == "hypothesis" or not _is_empty(_turned(x.claim.statement), claim)
     )
     for candidate in islice(worthy, _MOST_REPAIRS):
         status = engine.holds(candidate.claim, DEFAULT // 4)
         if status in (Status.PROVED, Status.TESTED):
             return str(candidate.kind), Repair(
-                candidate.text, latex(candidate.claim.statement), status
+                candidate.text, latex(_turned(candidate.claim.statement)), status
             )
     return "", None
 
@@ -119,7 +121,17 @@ def _is_empty(edited: Term, claim: Claim) -> bool:
     weakened = claim.statement.op == "eq" and edited.op != "eq"
     loosened = (claim.statement.op, edited.op) in (("lt", "le"), ("gt", "ge"), ("ne", "eq"))
     sides = [_bared(side) for side in edited.args]
-    return weakened or loosened or edited in claim.hypotheses or sides[0] is sides[-1]
+    roots = [
+        sum(x.op in ("sqrt", "log") and x.args[0].op == "neg" for x in subterms(y))
+        for y in (edited, claim.statement)
+    ]
+    return (
+        roots[0] > roots[1]
+        or weakened
+        or loosened
+        or not {edited, _turned(edited)}.isdisjoint(claim.hypotheses)
+        or sides[0] is sides[-1]
+    )
 
 
 def _bared(value: Term) -> Term:
@@ -130,3 +142,7 @@ def _bared(value: Term) -> Term:
     if value.op == "mul" and args[0] is ONE:
         return args[1]
     return rebuild(value.op, args, value.data) if args else value
+
+
+def _turned(statement: Term) -> Term:
+    return rebuild("eq", statement.args[::-1], None) if statement.op == "eq" else statement

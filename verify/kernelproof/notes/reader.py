@@ -7,6 +7,7 @@ Where notation is ambiguous the reader makes a choice, and records what else it 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import Any
 
 from kernelproof.core.sorts import INTEGERS, Sort
 from kernelproof.core.terms import Term, fresh, symbol
@@ -96,14 +97,24 @@ class Reader:
         return fresh(symbol(text, sort), (x for value in self.bound.values() for x in value.free))
 
     @contextmanager
-    def binding(self, values: Mapping[object, Term | None]) -> Iterator[None]:
-        """Names mean `values` for a while, even inside definitions. None unbinds a name."""
-        before = self.bound
+    def binding(
+        self, values: Mapping[Any, Term | None], extents: Mapping[Term, Term] | None = None
+    ) -> Iterator[None]:
+        """Names mean `values` for a while, even inside definitions. None unbinds a name.
+
+        `extents` says how far each newly bound index runs.
+        """
+        before, hidden = self.bound, {index: self.extents.get(index) for index in extents or ()}
         self.bound = {key: x for key, x in {**before, **values}.items() if x is not None}
+        self.extents.update((extents or {}).items())
         try:
             yield
         finally:
             self.bound = before
+            for index, extent in hidden.items():
+                del self.extents[index]
+                if extent is not None:
+                    self.extents[index] = extent
 
 
 _STRANGE = {

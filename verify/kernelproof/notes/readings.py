@@ -10,7 +10,6 @@ from kernelproof.core.claims import Claim
 from kernelproof.core.sorts import INT, REAL, SCALARS, SIZE, Function, Matrix
 from kernelproof.core.terms import ONE, Term, ordered, shape, substitute, subterms, symbol
 from kernelproof.notes import hypotheses
-from kernelproof.notes.calculus import ANY_LENGTH
 from kernelproof.notes.conditions import condition
 from kernelproof.notes.facts import Fact, Setting
 from kernelproof.notes.memory import is_range
@@ -19,6 +18,7 @@ from kernelproof.notes.nodes import NotUnderstood
 from kernelproof.notes.operations import RULES
 from kernelproof.notes.reader import Problem, Reader
 from kernelproof.notes.shapes import Mismatch
+from kernelproof.notes.sums import ANY_LENGTH
 from kernelproof.notes.syntax import Node
 from kernelproof.notes.usage import ARRAY, Usage, Use, merged, usage_of
 
@@ -178,7 +178,7 @@ def others(link: Node, reading: Reading) -> Iterator[Reading]:
 
 
 def shallow(link: Node, reading: Reading) -> Reading | None:
-    """The same step with defined names as plain symbols, of the sorts that they turned out to have."""
+    """The same step with defined names as plain symbols of the same sorts."""
     reader = reading.reader
     choices = dict(reader.choices)
     for name, value in reader.defined.items():
@@ -314,7 +314,11 @@ def _doubt_series(reader: Reader, statement: Term) -> None:
             x.op in ("factorial", "pow") and x.args[-1].free & {s.args[0] for s in sums}
             for x in subterms(statement)
         )
-        reader.doubt("a series is not a finite sum", fragile=not alike or stepped)
+        reader.doubt(
+            "a series is not a finite sum",
+            fragile=not alike
+            or (stepped and any(isinstance(x.sort, Function) for x in statement.free)),
+        )
 
 
 def _calls(side: Term) -> set[str]:

@@ -38,7 +38,7 @@ class Walker:
         having = [sentence for sentence in self.sentences if sentence.mentions]
         usages = [merged(usage_of(x.tree) for x in sentence.mentions) for sentence in having]
         position = 0
-        for memory.now, sentence in enumerate(self.sentences):  # noqa: B020
+        for memory.now, sentence in enumerate(self.sentences):
             memory.section = sentence.section
             yield from self._structure(sentence)
             if not sentence.mentions:
@@ -56,7 +56,7 @@ class Walker:
                 memory.describe(said, line)
             declarations.state_moments(memory, sentence, line)
             for mention in in_order(sentence):
-                yield from self._mention(sentence, mention)
+                yield from self._guarded(sentence, mention)
         yield from self.thread.conclude()
 
     def _structure(self, sentence: Sentence) -> Iterator[tuple[Step, Result]]:
@@ -66,6 +66,17 @@ class Walker:
         elif lexicon.STATEMENT.search(opening):
             yield from self.thread.conclude()
             self.thread.stating = True
+
+    def _guarded(self, sentence: Sentence, mention: Mention) -> list[tuple[Step, Result]]:
+        """A fault of ours on one formula must not cost the user the others."""
+        try:
+            return list(self._mention(sentence, mention))
+        except Exception as error:
+            reason = f"internal error ({type(error).__name__}: {error}); please report this"
+            if isinstance(error, RecursionError):
+                reason = "it is nested too deeply once its definitions are written out"
+            step = self._step(sentence, mention, (mention.tree, EMPTY), 0)
+            return [(step, Result("", Status.UNREAD, reason=reason))]
 
     def _mention(self, sentence: Sentence, mention: Mention) -> Iterator[tuple[Step, Result]]:
         tree, memory = mention.tree, self.memory
@@ -112,6 +123,8 @@ class Walker:
                 replace(x, cue=Cue.CLAIM, chain=(EMPTY, *sides), place=x.place + 1, display=True)
                 for x in steps
             ]
+        if tree.children[1].text in ("to", "approx"):  # later forms of a quantity may be its limits
+            self.thread.latest.clear()
         if declarations.declare(memory, steps[0], tree):
             yield (
                 steps[0],

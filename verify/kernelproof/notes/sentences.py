@@ -131,12 +131,14 @@ def _find_cues(sentence: Sentence) -> None:
         if own is not Cue.NONE:
             qualifies = own is Cue.ASIDE and not re.search(r"\b(such|so) that", words)
             cue, trailing = own, after_main and (qualifies or (own is Cue.CASE and length < 4))
-        elif length > 2 and (after_display or (side and ("," in words or display))):
-            cue, trailing = Cue.NONE, False
-        elif "." in words or (
-            display
-            and not after_display
-            and (":" in words or (side and "," in words and not trailing))
+        elif (
+            (length > 2 and (after_display or (side and ("," in words or display))))
+            or "." in words
+            or (
+                display
+                and not after_display
+                and (":" in words or (side and "," in words and not trailing))
+            )
         ):
             cue, trailing = Cue.NONE, False
         clause = words if after_display and length > 1 else f"{clause}⟦0⟧{words}"

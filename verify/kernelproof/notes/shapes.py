@@ -129,4 +129,4 @@ def _broadcasts(op: str, args: tuple[Term, ...]) -> bool:
     """Entry by entry, or with a number or a vector repeated."""
     if op in ("trace", "det", "inverse"):
         return False
-    return op != "add" and op != "eq" or any(ONE in shape(arg) for arg in args)
+    return (op != "add" and op != "eq") or any(ONE in shape(arg) for arg in args)

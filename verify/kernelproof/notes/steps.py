@@ -35,11 +35,11 @@ class Step:
 
     @property
     def opens(self) -> bool:
-        """Whether the words before the formula speak of this step, and not just of an earlier one."""
+        """Whether the words before the formula speak of this step."""
         return self.place == 0 or not self.display
 
     def until(self, now: int, passing: bool = False) -> int | None:
-        """The last sentence for which it holds, if given. `passing` is for examples such as p = 2."""
+        """The last sentence for which it holds, if given. `passing` is for examples: p = 2."""
         if self.lasting:
             return None
         if self.cue is Cue.CASE or (passing and self.cue is Cue.ASIDE and not self.display):

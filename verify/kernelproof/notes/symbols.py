@@ -1,19 +1,21 @@
-"""The values of names, of calls, and of quantities that stay opaque."""
+"""The value of a name: bound, defined, a constant, an entry of an array, or a free symbol."""
 
 import re
 
 from kernelproof.core import build
 from kernelproof.core.sorts import INT, INTEGERS, REAL, SCALARS, SIZE, Function, Matrix, Sort
-from kernelproof.core.terms import ONE, ZERO, Term, make, shape, symbol
+from kernelproof.core.terms import ONE, ZERO, Term, shape, symbol
 from kernelproof.notes import kinds, moments
-from kernelproof.notes.facts import Fact, arguments, signature
+from kernelproof.notes.facts import Fact
 from kernelproof.notes.names import Name, free_names, keys_of, name_of, squared
-from kernelproof.notes.nodes import PLACEHOLDER, NotUnderstood, node, replaced
+from kernelproof.notes.nodes import PLACEHOLDER, NotUnderstood, contains, replaced
 from kernelproof.notes.reader import Reader
 from kernelproof.notes.shapes import Mismatch
 from kernelproof.notes.spelling import spell
 from kernelproof.notes.syntax import EMPTY, Kind, Node
 from kernelproof.notes.usage import ARRAY, Use
+
+EULER = build.named("e", build.exp(1))
 
 
 def value(reader: Reader, tree: Node) -> Term:
@@ -38,6 +40,13 @@ def definition(reader: Reader, name: Name, suffix: str = "") -> Fact | None:
     for key in (name.own + suffix, name.key + suffix):
         fact = reader.problem.setting.definitions.get(key)
         if fact and fact.head and (fact.general or fact.head.name.indices == name.indices):
+            if (
+                _integrates(fact.body)
+                and not any(contains(x, Kind.INTEGRAL) for x in reader.problem.sides)
+                and not fact.head.parameters
+            ):
+                reader.doubt(f"the definition on line {fact.line} is not used")
+                return None
             if reader.choices.get(f"unfold {key}") == "no":
                 reader.doubt(f"the definition on line {fact.line} does not fit")
                 return None
@@ -74,7 +83,6 @@ def unfold(reader: Reader, fact: Fact, name: Name, args: list[Term] | None = Non
     reader.used[fact] = None
     if head.key in reader.problem.setting.stale:
         reader.doubt(f"the definition on line {fact.line} may no longer apply")
-        reader.choose(f"unfold {head.key}", ["yes", "no"])
     reader.unfolding.append(head.key)
     try:
         with reader.binding(values):
@@ -119,9 +127,17 @@ def _constant(reader: Reader, name: Name) -> Term | None:
     plain = not name.below and not said.sort and not name.bold
     if letter.text == r"\pi" and plain and not reader.use(name) & (ARRAY | Use.VARIED):
         return build.PI
-    if letter.text == "e" and plain and not reader.use(name) & ARRAY:
-        if reader.choose("constant e", ["constant", "name"]) == "constant":
-            return build.named("e", build.exp(1))
+    if letter.text == "e" and plain and not reader.use(name) & (Use.TRANSPOSED | Use.VARIED):
+        raised = any(
+            x.kind is Kind.SUP and x.children[0] == letter and x.children[1].text != "2"
+            for side in reader.problem.sides
+            for x in side.walk()
+        )
+        options = ["constant", "name"][
+            :: 1 if raised or reader.unfolding or not reader.problem.arrays else -1
+        ]
+        if reader.choose("constant e", options, ambiguous=not raised) == "constant":
+            return EULER
     if letter.text == r"\delta" and len(name.indices) == len(name.below) == 2:
         return build.delta(*map(reader.integer, name.indices))
     if letter.text == "0":
@@ -228,7 +244,7 @@ def generic(reader: Reader, name: Name, args: list[Term] | None = None) -> Term:
             if length != EMPTY:
                 reader.extents[key, slot] = reader.integer(length)
         _runs_over(reader, index, reader.extent((key, slot)))
-    labels = [x for label in name.labels for x in free_names(label) if _varies(reader, x)]
+    labels = [x for label in name.labels for x in free_names(label) if varies(reader, x)]
     hidden = [named_value(reader, label) for label in labels]
     if not args and (outcome := moments.outcome(reader, name, sort)) is not None:
         hidden.append(outcome)
@@ -258,7 +274,7 @@ def _title(name: Name, key: str, args: list[Term] | None, hidden: list[Term]) ->
     )
 
 
-def _varies(reader: Reader, name: Name) -> bool:
+def varies(reader: Reader, name: Name) -> bool:
     return name in reader.bound or bool(reader.use(name) & Use.VARIED)
 
 
@@ -280,69 +296,6 @@ def applied(reader: Reader, title: str, given: list[Term], indices: int, result:
     return reader.shapes.make("apply", symbol(title, sort), *given)
 
 
-def call(reader: Reader, name: Name, group: Node, args: list[Term] | None = None) -> Term:
-    """`name` applied to the arguments in `group`, or to `args` in their place."""
-    trees = arguments(group)
-    if PLACEHOLDER in trees and "dot" not in reader.bound and kinds.has_sections(reader):
-        rest = [reader.term(tree) for tree in trees if tree != PLACEHOLDER]
-        return _feature(reader, name, rest) if rest else named_value(reader, name)
-    suffix = signature(name, group)
-    fact = definition(reader, name, suffix)
-    if suffix and not fact:
-        return probability(reader, name, group)
-    args = args or [reader.term(tree) for tree in trees]
-    section = reader.use(name) & Use.SECTION and kinds.has_sections(reader)
-    if fact and fact.head and len(args) == (len(fact.head.parameters) or 1):
-        pointwise = fact.head.parameters or PLACEHOLDER in fact.body.walk()
-        if pointwise and not (section and len(args) == 2):
-            return unfold(reader, fact, name, args)
-    if fact:
-        reader.doubt(f"the definition of {name.written} on line {fact.line} is not used")
-    if name.key == r"\Gamma" and len(args) == 1:
-        return reader.shapes.make("gamma", *args)
-    said = reader.problem.setting.about(name)
-    if len(args) == 2 and (
-        section or {"kernel", "psd"} <= said.traits or {"kernel", "pd"} <= said.traits
-    ):
-        inner = reader.shapes.make("inner", *(_feature(reader, name, [x]) for x in args))
-        return build.named(name.written + "(#1, #2)", inner, *args)
-    if (
-        len(args) == 1
-        and (kernel := _kernel(reader))
-        and reader.use(name) & (Use.BARE | Use.SECTION)
-    ):
-        function = named_value(reader, name)
-        if function.sort == kinds.SPACE:
-            inner = build.inner(function, _feature(reader, kernel, args))
-            return build.named("#1(#2)", inner, function, *args)
-    if "function" not in said.traits:
-        reader.blanks[f"nothing defines the function {name.written}"] = None
-    return generic(reader, name, args)
-
-
-def _kernel(reader: Reader) -> Name | None:
-    """The kernel whose sections the step uses, if there is just one."""
-    found = {
-        name
-        for side in reader.problem.sides
-        for part in side.walk()
-        for head, group in zip(part.children, part.children[1:], strict=False)
-        if part.kind is Kind.ROW and group.kind is Kind.GROUP and (name := name_of(head))
-        if PLACEHOLDER in arguments(group) and len(arguments(group)) == 2
-    }
-    return found.pop() if len(found) == 1 and kinds.has_sections(reader) else None
-
-
-def _feature(reader: Reader, kernel: Name, args: list[Term]) -> Term:
-    reader.scope[f"{kernel.written} is read as the reproducing kernel of the space"] = None
-    title = rf"\Phi_{{{kernel.written}}}"
-    if any(other.startswith(r"\Phi_") and other != title for other in reader.names):
-        reader.doubt("it has more than one kernel", fragile=True)
-    reader.names[title] = kernel
-    section = applied(reader, title, args, 0, kinds.SPACE)
-    return build.named(kernel.written + r"(\cdot, #1)", section, *args)
-
-
 def dot(reader: Reader, tree: Node) -> Term:
     """The dot of f(·), as an arbitrary point."""
     if tree != PLACEHOLDER:
@@ -353,65 +306,6 @@ def dot(reader: Reader, tree: Node) -> Term:
     return symbol(name.key, kinds.sort_of(reader, name, name.key))
 
 
-def opaque(reader: Reader, tree: Node, array: bool = False, number: bool = False) -> Term:
-    """An unknown quantity, which depends on every index and every variable in it."""
-    names = reader.problem.setting.reach(tree)
-    names += [x for name in names for label in name.labels for x in free_names(label)]
-    counters = [x for x in dict.fromkeys(names) if reader.use(x) & Use.WHOLE and not x.indices]
-    variables = [x for x in dict.fromkeys(names) if x not in counters and _varies(reader, x)]
-    template = spell(tree, {x.letter: f"#{at}" for at, x in enumerate(counters, 1)})
-    title = "{" + template.replace("#", r"\cdot_") + "}"
-    given = [named_value(reader, x) for x in (*counters, *variables)]
-    name = Name(Node(Kind.SYMBOL, "x"), title)
-    sort: Sort = REAL
-    if array or (reader.problem.arrays and not number):
-        reader.choose(
-            title, ["vector", "real", "matrix", "row"] if array else ["real", "vector", "matrix"]
-        )
-        sort = kinds.sort_of(reader, name, title)
-    if "outcome" in reader.bound:
-        given.append(reader.bound["outcome"])
-    reader.names[title] = name
-    reader.blanks[f"{spell(tree).replace(' ', '{}')} is treated as an unknown quantity"] = None
-    result = applied(reader, title, given, len(counters), sort)
-    return make("named", result, *given[: len(counters)], data=template) if given else result
-
-
-def probability(reader: Reader, name: Name, group: Node) -> Term:
-    """p(x | y) as p(x, y) / p(y), each of which is an unknown quantity."""
-    head = Node(
-        Kind.SYMBOL,
-        name.letter.text.replace("Pr", "P"),
-        style=name.letter.style.replace("bb", "").replace("roman", ""),
-    )
-    written = name.tree
-    content = group.children[0]
-    if content.kind is not Kind.GIVEN or content.text != "|" or name.key != spell(name.letter):
-        simple = name.key == spell(name.letter) and content.text != ";"
-        return (
-            _joint(reader, head, _events(content))
-            if simple
-            else opaque(reader, node(Kind.ROW, written, group), number=True)
-        )
-    given = _events(content.children[1])
-    ratio = _joint(reader, head, [*_events(content.children[0]), *given]) / _joint(
-        reader, head, given
-    )
-    counters = [
-        x for x in dict.fromkeys(free_names(group)) if reader.use(x) & Use.WHOLE and not x.indices
-    ]
-    template = spell(
-        node(Kind.ROW, written, group), {x.letter: f"#{at}" for at, x in enumerate(counters, 1)}
-    )
-    return build.named(template, ratio, *(named_value(reader, x) for x in counters))
-
-
-def _events(tree: Node) -> list[Node]:
-    if tree.kind is Kind.LIST or (tree.kind is Kind.BINARY and tree.text in ("cap", "and")):
-        return [event for child in tree.children for event in _events(child)]
-    return [tree]
-
-
-def _joint(reader: Reader, head: Node, events: list[Node]) -> Term:
-    listed = node(Kind.LIST, *sorted(set(events), key=spell), text=",")
-    return opaque(reader, node(Kind.ROW, head, node(Kind.GROUP, listed, text="()")), number=True)
+def _integrates(body: Node) -> bool:
+    """Integrals without limits are slow to evaluate, and say nothing to a step that has none."""
+    return any(x.kind is Kind.INTEGRAL and x.children[1] == EMPTY for x in body.walk())

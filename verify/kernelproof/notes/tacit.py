@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 
 from kernelproof.core import build
-from kernelproof.core.sorts import INT, SCALARS, SIZE, Function, Matrix
-from kernelproof.core.terms import Term, ordered, shape, subterms, symbol
+from kernelproof.core.sorts import INT, REAL, SCALARS, SIZE, Function, Matrix
+from kernelproof.core.terms import ONE, Term, ordered, shape, subterms, symbol
 from kernelproof.notes.readings import Reading
 from kernelproof.notes.usage import Use
 
@@ -19,8 +19,8 @@ _BY_LETTER: tuple[tuple[str, _Property], ...] = (
     ("y t z Y X I D x", lambda x: build.eq(x, 0) | build.eq(x, 1)),
     (r"y t s Y \sigma \epsilon \varepsilon", lambda x: build.eq(x, -1) | build.eq(x, 1)),
 )
-_WEIGHTS = r"p q w y r a c t z W \pi \alpha \lambda \theta \gamma \phi \omega".split()
-_RESIDUALS = r"e r u c \epsilon \varepsilon \alpha".split()
+_WEIGHTS = r"p q w y r a c t z W \pi \alpha \lambda \theta \gamma \phi \omega"
+_RESIDUALS = r"e r u c \epsilon \varepsilon \alpha"
 
 
 def assumptions(reading: Reading) -> Iterator[list[Term]]:
@@ -49,7 +49,9 @@ def _candidates(reading: Reading) -> Iterator[list[Term]]:
         if not problem.nearby.get(reading.names[x].own, Use.NONE) & Use.GRAM
     ]
     yield [stated(build.symmetric, x) for x in squares]
-    if not any(x.op in ("cases", "max", "min", "pos") for x in subterms(statement)):
+    if reading.computes or not any(
+        x.op in ("cases", "max", "min", "pos") for x in subterms(statement)
+    ):
         for have in _SIGNS:
             yield [stated(have, x) for x in numbers] + [stated(build.pd, x) for x in squares]
     for x in list(members)[:8]:
@@ -63,8 +65,17 @@ def _candidates(reading: Reading) -> Iterator[list[Term]]:
                 yield [stated(have, x)]
         if x in lengths and x in numbers:
             total = build.total(_I, 1, lengths[x], members[x])
-            yield [build.eq(total, 1), stated(_SIGNS[0], x)] * (letter in _WEIGHTS)
-            yield [build.eq(total, 0)] * (letter in _RESIDUALS)
+            yield [build.eq(total, 1), stated(_SIGNS[0], x)] * (letter in _WEIGHTS.split())
+            yield [build.eq(total, 0)] * (letter in _RESIDUALS.split())
+    families = [x for x in lengths if x(_I).sort is REAL]
+    complement = any(
+        x.op == "add"
+        and ONE in x.args
+        and any(y.op == "neg" and y.args[0].op == "sum" for y in x.args)
+        for x in subterms(statement)
+    )
+    if complement or (len(families) > 1 and set(families) <= set(members)):
+        yield [build.eq(build.total(_I, 1, lengths[x], x(_I)), 1) for x in families]
     yield [x >= 3 for x in ordered(statement.free) if x.sort is SIZE]
 
 

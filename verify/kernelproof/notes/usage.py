@@ -69,7 +69,12 @@ def _uses(tree: Node, following: Node, passed: bool = False) -> Iterator[tuple[N
     if tree.kind is Kind.ROW:
         before = EMPTY
         for child, after in zip_longest(tree.children, tree.children[1:], fillvalue=EMPTY):
-            yield from _uses(child, after, bool(name_of(before) and _called(child) & Use.CALLED))
+            function = name_of(before) if _called(child) & Use.CALLED else None
+            if function and child.kind is Kind.SUP:  # φ(x)ᵀ transposes φ(x), not x
+                group, rewrap = peel(child)
+                yield from _evidence(rewrap(before))
+                child = group
+            yield from _uses(child, after, bool(function))
             before = child
         return
     passed &= tree.kind in (Kind.GROUP, Kind.LIST, Kind.GIVEN)

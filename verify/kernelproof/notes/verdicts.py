@@ -10,10 +10,12 @@ from kernelproof.core.plain import plain
 from kernelproof.core.terms import make, term
 from kernelproof.notes import readings
 from kernelproof.notes.facts import Setting
+from kernelproof.notes.names import bound_by, name_of
 from kernelproof.notes.nodes import NotUnderstood
 from kernelproof.notes.questions import Oracle
 from kernelproof.notes.readings import Reading, Unfit
 from kernelproof.notes.steps import Step
+from kernelproof.notes.syntax import Kind, Node
 from kernelproof.notes.usage import Usage
 from kernelproof.results import Result, Status
 
@@ -31,6 +33,7 @@ class Outcome:
     result: Result
     reading: Reading | None = None
     unfit: Unfit | None = None
+    indirect: bool = False  # what was tried is not quite what the step says
 
 
 def plain_result(step: Step, status: Status, reason: str = "") -> Result:
@@ -62,6 +65,8 @@ def examine(step: Step, setting: Setting, nearby: Usage, oracle: Oracle) -> Outc
     except NotUnderstood as trouble:
         return Outcome(Finding.OPEN, plain_result(step, Status.UNREAD, str(trouble)))
     except Unfit as unfit:
+        if (recent := setting.recent()).definitions != setting.definitions:
+            return examine(step, recent, nearby, oracle)
         reason = f"no reading of its shapes fits: {unfit}"
         return Outcome(Finding.UNFIT, plain_result(step, Status.UNDECIDED, reason), unfit=unfit)
     simple = readings.shallow(step.link, reading) if reading.reader.used else None
@@ -80,7 +85,32 @@ def examine(step: Step, setting: Setting, nearby: Usage, oracle: Oracle) -> Outc
             return outcome
         if outcome.finding is Finding.OPEN and not other.reader.fragile:
             main = outcome
+    if reading.reader.blanks and step.sign == "=" and (inner := _inside(step.left, step.right)):
+        outcome = examine(replace(step, left=inner[0], right=inner[1]), setting, nearby, oracle)
+        reason = "the two sides differ only in these parts"
+        result = structs.replace(outcome.result, reason=outcome.result.reason or reason)
+        if outcome.finding is Finding.HOLDS:
+            return replace(outcome, result=result)
     return main
+
+
+def _inside(left: Node, right: Node) -> tuple[Node, Node] | None:
+    """The smallest parts that hold all the difference, if they lie under a maximum or the like."""
+    found, opaque = None, False
+    while (left.kind, left.text, len(left.children)) == (
+        right.kind,
+        right.text,
+        len(right.children),
+    ):
+        pairs = [(a, b) for a, b in zip(left.children, right.children, strict=True) if a != b]
+        opaque = (
+            left.kind is Kind.OPERATOR and bool(bound_by(left)) and left.text not in ("sum", "prod")
+        )
+        if len(pairs) != 1 or name_of(left) or (opaque and left.children[:2] != right.children[:2]):
+            break
+        left, right = pairs[0]
+        found = (left, right) if opaque else found
+    return found
 
 
 def _decide(reading: Reading, oracle: Oracle) -> Outcome:
