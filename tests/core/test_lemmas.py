@@ -30,6 +30,9 @@ ARGUMENTS = {
     "one_sided_inverse": (A, B),
     "sylvester": (X, Y),
     "product_of_determinants": (A, B),
+    "block_determinant": (A, X, Y, b.matrix("D", p, p)),
+    "inverse_order": (A, B, u),
+    "logarithms": (x, y),
     "full_rank": (A,),
 }
 

@@ -305,6 +305,62 @@ CASES = {
         eq(b.integral(x, 0, 1, b.sin(n * b.PI * x) * b.sin(m * b.PI * x)), 0),
     ),
     "equal points": (eq(phi(o), phi(r)), eq(phi(o), phi(points[1])), eq(o, r)),
+    "parallelogram": (
+        norm(f + g) ** 2 <= 2 * norm(f) ** 2 + 2 * norm(g) ** 2,
+        norm(f + g) ** 2 <= norm(f) ** 2 + 2 * norm(g) ** 2,
+    ),
+    "global minimum": (
+        u.T * K * u - 2 * v.T * u >= -(v.T * K.inv * v),
+        u.T * K * u - 2 * v.T * u >= -(v.T * K * v),
+        b.pd(K),
+    ),
+    "inverse order": (
+        u.T * (K + lam * In).inv * u <= u.T * K.inv * u,
+        u.T * (K + lam * In).inv * u >= u.T * K.inv * u,
+        b.pd(K),
+        lam > 0,
+    ),
+    "schur": (
+        eq(det(b.blocks([[A, X], [W, Ip]])), det(A) * det(Ip - W * A.inv * X)),
+        eq(det(b.blocks([[A, X], [W, Ip]])), det(A) * det(Ip + W * A.inv * X)),
+    ),
+    "entropy": (
+        b.between(0, -S_(ws[i] * log(ws[i])), log(n)),
+        -S_(ws[i] * log(ws[i])) >= log(n),
+        *simplex,
+    ),
+    "divergence": (
+        S_(ws[i] * log(ws[i] / xs[i])) >= 0,
+        S_(ws[i] * log(ws[i] / xs[i])) > 0,
+        each((ws[i] > 0) & (xs[i] > 0)),
+        eq(S_(ws[i]), 1),
+        eq(S_(xs[i]), 1),
+    ),
+    "soft maximum": (
+        b.between(b.larger(x, y), log(exp(x) + exp(y)), b.larger(x, y) + log(2)),
+        log(exp(x) + exp(y)) <= b.larger(x, y) + half,
+    ),
+    "symbolic exponents": (
+        eq(total(i, 2, n, a**i), a**2 * total(i, 2, n, a ** (i - 2))),
+        eq(S_(a**i), a**2 * S_(a ** (i - 1))),
+    ),
+    "limit of a power": (
+        eq(b.limit((1 + x) ** t, t, 0, "+"), 1),
+        eq(b.limit(x**t, t, 0, "+"), 1),
+        x >= 0,
+    ),
+    "limit under an integral": (
+        eq(b.limit(b.integral(s, 0, 1, t * h(s * t)), t, 0, "+"), 0),
+        eq(b.limit(b.integral(s, 0, 1, t / (t**2 + s**2)), t, 0, "+"), 0),
+    ),
+    "derivative under an integral": (
+        eq(derivative(b.integral(s, -b.INFINITY, t, h(s)), t), h(t)),
+        eq(derivative(b.integral(s, 0, b.INFINITY, t**3 * exp(-(t**2) * s)), t, at=0), 0),
+    ),
+    "limit with a parameter": (
+        eq(b.limit(b.sin(t) / t, t, 0), 1),
+        eq(b.limit((x * t + 1) / (x * t + 2), t, b.INFINITY), 1),
+    ),
     "hinge": (pos(1 - x) >= b.indicator(x < 0), pos(1 - x) > b.indicator(x <= 0)),
     "termwise": (S_(abs(xs[i])) >= S_(xs[i]), S_(xs[i] ** 2) >= S_(xs[i])),
     "gibbs": (
@@ -344,7 +400,12 @@ CASES = {
 }
 
 
-OUTSIDE_HELP = {"series": "sympy", "perceptron": "z3"}
+OUTSIDE_HELP = {
+    "series": "sympy",
+    "limit with a parameter": "sympy",
+    "soft maximum": "z3",
+    "perceptron": "z3",
+}
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -3,7 +3,9 @@
 from collections.abc import Callable
 
 from kernelproof.core.build import (
+    all_of,
     between,
+    blocks,
     cos,
     det,
     eq,
@@ -12,10 +14,12 @@ from kernelproof.core.build import (
     identity,
     implies,
     inner,
+    invertible,
     log,
     maximum,
     ne,
     norm,
+    pd,
     psd,
     rank,
     sin,
@@ -43,6 +47,10 @@ def cauchy_schwarz(u: Term, v: Term) -> Term:
 
 def roots(small: Term, large: Term) -> Term:
     return implies((small**2 <= large**2) & (large >= 0), small <= large)
+
+
+def logarithms(small: Term, large: Term) -> Term:
+    return implies(exp(small) <= exp(large), small <= large)
 
 
 def cauchy_schwarz_for_sums(i: Term, lo: Term, hi: Term, w: Term, a: Term, b: Term) -> Term:
@@ -99,6 +107,21 @@ def product_of_determinants(left: Term, right: Term) -> Term:
     return eq(det(left * right), det(left) * det(right))
 
 
+def block_determinant(a: Term, b: Term, c: Term, d: Term) -> Term:
+    whole = det(blocks([[a, b], [c, d]]))
+    return all_of(
+        implies(invertible(a), eq(whole, det(a) * det(d - c * a.inv * b))),
+        implies(invertible(d), eq(whole, det(d) * det(a - b * d.inv * c))),
+        implies(eq(b, 0) | eq(c, 0), eq(whole, det(a) * det(d))),
+    )
+
+
+def inverse_order(small: Term, large: Term, u: Term) -> Term:
+    return implies(
+        pd(small) & psd(large - small), inner(u, large.inv * u) <= inner(u, small.inv * u)
+    )
+
+
 def full_rank(square: Term) -> Term:
     return implies(ne(det(square), 0), eq(rank(square), shape(square)[0]))
 
@@ -110,6 +133,7 @@ LEMMAS: dict[str, Callable[..., Term]] = {
         log_tangent,
         circle,
         roots,
+        logarithms,
         cauchy_schwarz,
         cauchy_schwarz_for_sums,
         jensen,
@@ -121,6 +145,8 @@ LEMMAS: dict[str, Callable[..., Term]] = {
         one_sided_inverse,
         sylvester,
         product_of_determinants,
+        block_determinant,
+        inverse_order,
         full_rank,
     )
 }

@@ -15,6 +15,9 @@ UNFINISHED = ("integral", "sum", "product", "limit", "infinity")
 
 
 def closed_form(context: Context, node: Term) -> Term | None:
+    if node.free and any(part.op == "limit" for part in subterms(node)):
+        return None  # SymPy's limit is for generic parameters, and it does not name the others
+
     def evaluate(bridge: Bridge) -> Any:
         return bridge.to_sympy(node).doit()
 

@@ -3,17 +3,19 @@
 from collections.abc import Iterator
 from itertools import combinations, permutations
 
-from kernelproof.core.algebra import Context
+from kernelproof.core.algebra import Context, truth
 from kernelproof.core.algebra.evident import chain, of_term
 from kernelproof.core.algebra.logic import pushed
-from kernelproof.core.algebra.polynomials import word_term
+from kernelproof.core.algebra.polynomials import Word, as_term, word_term
 from kernelproof.core.algebra.signs import AT_LEAST_0, known, within
-from kernelproof.core.certificates import Goal
+from kernelproof.core.build import exp, identity, inner, pd
+from kernelproof.core.certificates import Goal, knowing
 from kernelproof.core.sorts import INT, SCALARS
-from kernelproof.core.terms import ONE, Term, fresh, shape, symbol
+from kernelproof.core.terms import ONE, Term, fresh, make, shape, symbol
 from kernelproof.search.tactics import Plan, Step, closed, opened, residue
 
 MOST_CITED = 16
+MOST_COMPLETED = 4
 
 
 def _ordering(goal: Goal) -> bool:
@@ -41,7 +43,53 @@ def squares(goal: Goal) -> Iterator[Plan]:
         yield [Step("have", (node >= 0,), plain=True) for node in hidden[:MOST_CITED]]
 
 
-def squared(goal: Goal) -> Iterator[Plan]:
+def complete_squares(goal: Goal) -> Iterator[Plan]:
+    """Take (x + M⁻¹b)ᵀM(x + M⁻¹b) out of a quadratic in vectors, for one vector after another."""
+    statement, steps = pushed(goal.statement), []
+    if statement.op not in ("le", "ge"):
+        return
+    rest = (statement.args[0] - statement.args[1]) * (1 if statement.op == "ge" else -1)
+    for _ in range(MOST_COMPLETED):
+        forms = list(_bilinear_terms(goal.context, rest))
+        x = next((left for _, left, _, right in forms if left is right), None)
+        if x is None:
+            break
+        unit = identity(shape(x)[0])
+        weight = make("add", *(c * word_term(w or (unit,)) for c, u, w, v in forms if u is v is x))
+        weight = goal.context.canonical((weight + weight.T) / 2)
+        pulls = [c * word_term((*w, v)) for c, u, w, v in forms if u is x and v is not x]
+        pulls += [
+            c * word_term((*(m.T for m in w[::-1]), u))
+            for c, u, w, v in forms
+            if v is x and u is not x
+        ]
+        centred = x + weight.inv * make("add", *pulls) / 2 if pulls else x
+        square = inner(centred, weight * centred)
+        needs = [pd(weight)] * bool(pulls)
+        if not all(truth(goal.context, need) for need in needs):
+            break
+        goal, rest = knowing(goal, *needs), rest - square
+        steps += [Step("have", (fact,), plain=True, final=True) for fact in (*needs, square >= 0)]
+    if steps:
+        yield steps
+
+
+def _bilinear_terms(context: Context, total: Term) -> Iterator[tuple[Term, Term, Word, Term]]:
+    """Each term of the form c·uᵀWv."""
+    for monomial, coefficient in context.normal(total).items():
+        forms = [(atom, k) for atom, k in monomial.powers() if atom.op in ("trace", "inner")]
+        if len(forms) == 1 and forms[0][1] == 1:
+            atom = forms[0][0]
+            c = as_term({monomial.without(atom): coefficient})
+            if atom.op == "inner":
+                yield c, atom.args[0], (), atom.args[1]
+            elif atom.args[0].sort in SCALARS:
+                first, *middle, last = chain(atom.args[0])
+                yield c, context.canonical(first.T), tuple(middle), last
+
+
+def monotone(goal: Goal) -> Iterator[Plan]:
+    """Compare the squares of roots, and the exponentials of logarithms."""
     statement = pushed(goal.statement)
     if statement.op in ("le", "ge"):
         small, large = statement.args if statement.op == "le" else statement.args[::-1]
@@ -49,6 +97,9 @@ def squared(goal: Goal) -> Iterator[Plan]:
         if any(k % 1 and atom.op != "exp" for monomial in poly for atom, k in monomial.factors):
             enough = (large >= 0) & (small**2 <= large**2)
             yield [Step("have", (enough,)), Step("roots", (small, large), final=True)]
+        if any(len(m.parts) == 1 and m.parts[0].op == "log" for m in poly):
+            enough = exp(small) <= exp(large)
+            yield [Step("have", (enough,)), Step("logarithms", (small, large), final=True)]
 
 
 def one_bound(goal: Goal) -> Iterator[Plan]:
@@ -90,6 +141,14 @@ def _products(context: Context, written: Term, normal: Term) -> Iterator[Step]:
     for u, v in pairs:
         if context.normal(u) != context.normal(v):
             yield Step("cauchy_schwarz", (u, v), final=True)
+    inverses = [
+        (u, w[0].args[0])
+        for _, u, w, v in _bilinear_terms(context, normal)
+        if u is v and len(w) == 1 and w[0].op == "inverse"
+    ]
+    for (u, small), (v, large) in permutations(inverses, 2):
+        if u is v:
+            yield Step("inverse_order", (small, large, u), final=True)
 
 
 def _sums(context: Context, written: Term, normal: Term) -> Iterator[Step]:
@@ -108,6 +167,10 @@ def _sums(context: Context, written: Term, normal: Term) -> Iterator[Step]:
         halves = list(permutations(body.args)) if body.op == "mul" else []
         for weight, point in [*halves, (1 / (hi - lo + 1), body)] if convex else ():
             yield Step("jensen", (i, lo, hi, weight, point), final=True)
+        for weight, point in halves:
+            inside = point.args if point.op in ("log", "exp") else ()
+            for z in (z for u in inside for z in (u, 1 / u)[: 1 + (point.op == "log")]):
+                yield Step("jensen", (i, lo, hi, weight, z), final=True)
         for a, b in [*halves[:1], (body, ONE)] if nonlinear else ():
             yield Step("cauchy_schwarz_for_sums", (i, lo, hi, ONE, a, b), final=True)
         for weight, point in halves if nonlinear else ():

@@ -64,5 +64,7 @@ WORDS = {
     "jensen": "Use Jensen's inequality.",
     "one_sided_inverse": "A one-sided inverse of a square matrix is its inverse.",
     "sylvester": "Use Sylvester's determinant identity.",
+    "block_determinant": "Expand the determinant of a block matrix by a Schur complement.",
+    "inverse_order": "Inversion reverses the order of positive definite matrices.",
     "full_rank": "An invertible matrix has full rank.",
 }

@@ -121,6 +121,13 @@ def consequences(goal: Goal) -> list[Step]:
             if not truth(context, eq(second * first, identity(shape(left)[0]))):
                 steps.append(Step("one_sided_inverse", (first, second)))
     for fact in context.facts:
+        if (
+            fact.op == "eq"
+            and fact.args[0].op == "sum"
+            and fact.args[1] is ONE
+            and closed(goal.statement, "le", "lt", "ge", "gt")
+        ):
+            steps.append(Step("one_term", opened(fact.args[0])))  # a probability is at most 1
         if fact.op == "eq" and fact.args[1] is ZERO:
             for node in closed(fact.args[0], "norm", "inner", "matmul", "sum"):
                 steps += _vanishing(context, node)
@@ -148,6 +155,11 @@ def determinants(goal: Goal) -> Iterator[Plan]:
     steps = [Step("full_rank", node.args) for node in closed(goal.statement, "rank")]
     for node in closed(goal.statement, "det"):
         steps += _determinant_lemmas(goal.context, node.args[0])
+        steps += [
+            Step("block_determinant", b.args)
+            for b in closed(node, "blocks")
+            if (b.data, len(b.args)) == (2, 4)
+        ]
     if steps:
         yield steps
 
@@ -191,11 +203,13 @@ def clear_inverses(goal: Goal) -> Iterator[Plan]:
 
 
 def _conditions(context: Context, root: Term) -> list[Term]:
-    """The undecided conditions in a normal form, and the denominators that may be zero."""
+    """The undecided conditions in a normal form, and the denominators and bases that may be zero."""
     found = [
         node.args[0] if node.op == "indicator" else eq(node.args[1], 0)
         for node in closed(root, "indicator", "div")
     ]
+    powers = (t.args for t in subterms(root) if t.op == "pow" and t.args[1].op != "number")
+    found += [eq(base, 0) for base, _ in powers if base.free <= root.free]
     return [condition for condition in found if truth(context, condition) is None]
 
 

@@ -14,9 +14,12 @@ from kernelproof.core.algebra.polynomials import Poly
 from kernelproof.core.algebra.polynomials import value as constant_value
 from kernelproof.core.algebra.signs import SIGNS, finite
 from kernelproof.core.build import (
+    all_of,
     cases,
     eq,
+    exp,
     inner,
+    log,
     sqrt,
     zero_like,
 )
@@ -34,6 +37,18 @@ from kernelproof.core.terms import (
 )
 
 UNDEFINED = ONE / 0
+NOT_SMOOTH = {
+    "derivative",
+    "limit",
+    "floor",
+    "rank",
+    "norm",
+    "maximum",
+    "forall",
+    "every",
+    "psd",
+    "pd",
+}
 
 
 @normalises("derivative", "limit")
@@ -57,7 +72,7 @@ def _limit(context: Context, node: Term) -> Term:
     body = substitute(body, {old: x})
     sides = [side for mark, side in (("+", 1), ("-", -1)) if node.data in (mark, None)]
     values = [substitute(_beside(context, body, x, at, side), {x: at}) for side in sides]
-    if len(values) == 2 and not truth(context, eq(*values)):
+    if len(values) == 2 and not truth(context, all_of(eq(*values), *conditions(values[1]))):
         raise Unsupported
     return values[0]
 
@@ -110,11 +125,14 @@ def _beside(context: Context, root: Term, x: Term, at: Term, side: int) -> Term:
                 if node.args[2] is x and (variable is x or x not in body.free):
                     return _slope(visit(substitute(body, {variable: x})), x)
                 return visit(_derivative(context, node))
-            case "integral", _ if any(as_cases(t).op == "cases" for t in subterms(node)):
-                value = context.canonical(substitute(node, {x: (free := _anywhere(context, node))}))
-                if any(as_cases(t).op == "cases" for i in _integrals(value) for t in subterms(i)):
+            case "integral", _ if _delicate(node, x):
+                anywhere = context.generic(x.sort, (), node.free)
+                value = context.canonical(substitute(node, {x: anywhere}))
+                if any(t.op == "integral" and _delicate(t, anywhere) for t in subterms(value)):
                     raise Unsupported
-                return visit(substitute(value, {free: x}))
+                return visit(substitute(value, {anywhere: x}))
+            case "pow", (base, power) if x in power.free:
+                return visit(exp(power * log(base)))
             case "pow", (base, power) if base.op == "norm" and power.op == "number":
                 if base.data is None and power.data % 2 == 0:
                     return visit(inner(*base.args, *base.args) ** (power.data / 2))
@@ -126,19 +144,7 @@ def _beside(context: Context, root: Term, x: Term, at: Term, side: int) -> Term:
                 return _settled(context, relation, visit(left - right), x, at, side)
         if as_cases(node) is not node:
             return visit(as_cases(node))
-        if node.op in (
-            *SIGNS,
-            "derivative",
-            "floor",
-            "rank",
-            "norm",
-            "maximum",
-            "limit",
-            "forall",
-            "every",
-            "psd",
-            "pd",
-        ):
+        if node.op in SIGNS or node.op in NOT_SMOOTH:
             raise Unsupported
         node = renamed(node, at.free | {x} | context.symbols())
         if node.op in ("sum", "product") and not all(
@@ -150,12 +156,13 @@ def _beside(context: Context, root: Term, x: Term, at: Term, side: int) -> Term:
     return visit(root)
 
 
-def _anywhere(context: Context, node: Term) -> Term:
-    return context.generic(REAL, (), node.free)
-
-
-def _integrals(root: Term) -> list[Term]:
-    return [node for node in subterms(root) if node.op == "integral"]
+def _delicate(area: Term, x: Term) -> bool:
+    """Whether a limit or derivative in x might not pass under this integral."""
+    t, body, lo, hi = area.args
+    if x not in area.free:
+        return False
+    improper = not (finite(lo) and finite(hi)) or any(t in c.free for c in conditions(body))
+    return (improper and x in body.free) or any(as_cases(n).op == "cases" for n in subterms(body))
 
 
 def _settled(context: Context, relation: str, gap: Term, x: Term, at: Term, side: int) -> Term:

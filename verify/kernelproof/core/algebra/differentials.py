@@ -8,7 +8,6 @@ from kernelproof.core.build import (
     cos,
     exp,
     integral,
-    log,
     product,
     sin,
     sqrt,
@@ -86,15 +85,12 @@ def _differentiated(node: Term, d: Callable[[Term], Term | None]) -> Term | None
             return chained((left, at(0)), (right, at(1)))
         case "div", (above, below):
             return chained((above, at(0)), (below, lambda change: -(change / below) * node))
-        case "pow", (base, power) if base.sort in SCALARS:
+        case "pow", (base, power) if base.sort in SCALARS and d(power) is None:
             if power is ZERO:
                 return None
             lowered = power.data - 1 if power.op == "number" else power - 1
-            return chained(
-                (base, lambda change: power * base**lowered * change),
-                (power, lambda change: node * log(base) * change),
-            )
-        case "pow", (base, power):
+            return chained((base, lambda change: power * base**lowered * change))
+        case "pow", (base, power) if base.sort not in SCALARS:
             factor = base if power.data > 0 else base.inv
             rest = base ** (power.data - (1 if power.data > 0 else -1))
             return d(factor * rest) if power.data else None

@@ -85,6 +85,8 @@ def _by_shape(context: Context, node: Term) -> int:
         case "inner", (left, right):
             if context.normal(left) == context.normal(right):
                 return AT_LEAST_0
+            if right.op == "mul" and left in right.args:
+                return of(right.args[right.args[0] is left] * inner(left, left))
             return ANY if shape(left)[0] is ONE else definiteness(context, left.T * right) | NULL
         case "matmul", _:
             return definiteness(context, node)

@@ -33,7 +33,7 @@ from kernelproof.core.algebra.polynomials import (
 )
 from kernelproof.core.algebra.quotients import COMPOUND, cleared, factors
 from kernelproof.core.algebra.signs import AT_LEAST_0, AT_MOST_0, NONZERO, POSITIVE, known
-from kernelproof.core.build import exp, identity, log, sin
+from kernelproof.core.build import eq, exp, identity, indicator, log, sin
 from kernelproof.core.sorts import SCALARS
 from kernelproof.core.terms import Term, make, shape, term
 
@@ -100,8 +100,8 @@ def _pow(context: Context, node: Term, base: Term, exponent: Term) -> Poly:
         natural = offset > 0 and known(context, rest, AT_LEAST_0)
         if natural or known(context, poly, NONZERO):
             return context.normal(base ** as_term(rest) * base**offset)
-    if not poly and known(context, times, POSITIVE):
-        return {}
+    if not poly and known(context, times, AT_LEAST_0):
+        return context.normal(indicator(eq(exponent, 0)))
     return context.opaque(node)
 
 
