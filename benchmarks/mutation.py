@@ -21,7 +21,7 @@ from kernelproof.search.prover import DEFAULT, ORACLES, find_proof
 from kernelproof.search.refute import Search
 from kernelproof.theory import catalogue
 
-LONG_SEARCH = 600  # instances
+LONG_SEARCH = 500  # instances
 SECONDS = 60
 
 
@@ -58,9 +58,11 @@ def is_proved(claim: Claim, effort: int) -> bool:
         return False
 
 
-def examine(mutant: Claim, effort: int = DEFAULT // 8, instances: int = LONG_SEARCH) -> str:
+def examine(mutant: Claim, effort: int = DEFAULT // 20, instances: int = LONG_SEARCH) -> str:
     proved = is_proved(mutant, effort)
-    refuted = Search(mutant).run(engine.WITH_PROOF if proved else engine.WITHOUT_PROOF) is not None
+    search = Search(mutant)
+    found = search.run(engine.WITH_PROOF) if proved else search.persist(engine.WITHOUT_PROOF)
+    refuted = found is not None
     false = refuted or Search(mutant, seed=1).run(instances // (10 if proved else 1)) is not None
     if false:
         return "unsound" if proved else "refuted" if refuted else "missed"

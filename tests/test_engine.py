@@ -65,6 +65,7 @@ def test_only_side_conditions_that_say_something_are_listed():
         (Claim("", eq(x, x + 1), [x > 1, x < 0]), Status.UNDECIDED, "meet the hypotheses"),
         (Claim("", eq(1 / (x - x), 5)), Status.UNDECIDED, "undefined"),
         (Claim("", b.every(x, 1 / x < 10**9)), Status.UNDECIDED, "undefined"),
+        (Claim("", b.integral(x, 1, b.INFINITY, 1 / x) >= 0), Status.UNDECIDED, "not be evaluated"),
         (Claim("", x > 1, [eq(x * b.exp(x) + x, 1)]), Status.UNDECIDED, "seem to meet"),
     ],
 )

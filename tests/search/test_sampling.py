@@ -110,6 +110,28 @@ def test_structured_hypotheses_get_rich_instances(name):
     assert truth(statement, instance) is Truth.FALSE
 
 
+kl = x * b.log(x / y) + (1 - x) * b.log((1 - x) / (1 - y))
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        Claim("valley", (x - b.sqrt(b.PI)) ** 2 + (y - b.exp(1)) ** 2 + 1 > b.rational(1001, 1000)),
+        Claim("Pinsker", kl >= b.rational(201, 100) * (x - y) ** 2, [b.increasing(0, x, y, 1)]),
+        Claim("Taylor", b.log(1 + x) >= x - x**2 * b.rational(49, 100), [x > 0]),
+        Claim(
+            "entropy",
+            -summed(c[i] * b.log(c[i])) <= b.log(n) * b.rational(999, 1000),
+            [each(c[i] > 0), eq(summed(c[i]), 1), big],
+        ),
+        Claim("late", b.factorial(n) <= 5**n),
+    ],
+    ids=lambda claim: claim.id,
+)
+def test_inequalities_that_fail_only_narrowly(claim):
+    assert Search(claim).persist(200) is not None
+
+
 def test_counterexamples_are_small():
     search = Search(Claim("", eq((A * B).T, A.T * B.T)))
     search.run(50)

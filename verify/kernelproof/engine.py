@@ -16,7 +16,7 @@ from kernelproof.core.algebra import Budget, Context, Exhausted, assume, truth
 from kernelproof.core.certificates import BadCertificate, Proof, verify
 from kernelproof.core.claims import Claim
 from kernelproof.core.latex import definitions, latex
-from kernelproof.core.terms import Term
+from kernelproof.core.terms import Term, subterms
 from kernelproof.core.trials import Outcome, Trial
 from kernelproof.errors import InputError
 from kernelproof.results import Counterexample, Necessity, Repair, Result, Status, Step, Trust
@@ -30,9 +30,11 @@ BEFORE_PROOF, WITH_PROOF, WITHOUT_PROOF = 16, 32, 200  # instances to try
 FEWEST = 12  # instances for `tested`
 MOST_REPAIRS = 4  # that are put to the provers
 
+ANALYTIC = frozenset({"limit", "derivative", "integral", "infinity"})
 DISAGREEMENT = "internal error: it has both a proof and a counterexample; please report this"
 OBSTACLES = {
     Outcome.SUSPECT: "it fails at values that seem to meet the hypotheses",
+    Outcome.UNKNOWN: "the statement could not be evaluated at any values that were tried",
     Outcome.UNDEFINED: "the statement is undefined wherever it was tried",
     Outcome.UNMET: "no values were found that meet the hypotheses",
 }
@@ -157,10 +159,12 @@ def _judge(claim: Claim, effort: int) -> Verdict:
     if search.run(BEFORE_PROOF) is not None:
         return Verdict(Status.REFUTED, search=search)
     outcomes = search.outcomes
-    if not (outcomes[Outcome.HOLDS] or outcomes[Outcome.UNKNOWN]):
+    # The provers take limits and their kin to exist, and only evaluation can show that they do.
+    analytic = any(node.op in ANALYTIC for node in subterms(claim.statement))
+    if not outcomes[Outcome.HOLDS] and (analytic or not outcomes[Outcome.UNKNOWN]):
         return Verdict(Status.UNDECIDED, next(why for o, why in OBSTACLES.items() if outcomes[o]))
     proof, trust = _checked_proof(claim, effort)
-    failed = search.run(WITH_PROOF if proof else WITHOUT_PROOF) is not None
+    failed = (search.run(WITH_PROOF) if proof else search.persist(WITHOUT_PROOF)) is not None
     if failed and not proof:
         return Verdict(Status.REFUTED, search=search)
     if failed:

@@ -5,13 +5,14 @@ formula. That keeps it independent of the rules of calculus that the provers app
 """
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from math import factorial, inf
 from typing import NamedTuple, TypeVar
 
 from flint import arb, fmpq, fmpq_poly
 
 from kernelproof.core import arrays, numbers
-from kernelproof.core.approximate import quadrature
+from kernelproof.core.approximate import approach, quadrature
 from kernelproof.core.arrays import Value
 from kernelproof.core.numbers import HALF, NOUGHT, UNIT, Number, Truth, Uncertain, Undefined
 from kernelproof.core.series import Infinitesimal, Series
@@ -74,7 +75,7 @@ def derivative(curve: Curve, at: Number, order: int = 1) -> Value:
 def limit(curve: Curve, at: Bound, side: str | None) -> Value:
     """The float ±inf if a number grows without bound."""
 
-    def approach(direction: int, length: int) -> Value:
+    def expanded(direction: int, length: int) -> Value:
         variable = Infinitesimal(length)
         step = 1 if length < 4 else 2  # ε² has a square root
         if type(at) is float:
@@ -87,9 +88,15 @@ def limit(curve: Curve, at: Bound, side: str | None) -> Value:
                 return inf * found
         return _coefficient(variable, value, 0)
 
-    first = _retrying(lambda length: approach(-1 if side == "-" else 1, length), 3)
+    def one_sided(direction: int) -> Value:
+        try:
+            return _retrying(partial(expanded, direction), 3)
+        except Uncertain:
+            return approach(curve, at, direction)
+
+    first = one_sided(-1 if side == "-" else 1)
     if side is None and type(at) is not float:
-        second = _retrying(lambda length: approach(-1, length), 3)
+        second = one_sided(-1)
         infinite = float in (type(first), type(second))
         if not (str(first) == str(second) if infinite else _same(first, second)):
             raise Undefined("the limits from the two sides differ")

@@ -1,4 +1,4 @@
-"""Integrals and infinite sums that have no exact value, as balls.
+"""Integrals, infinite sums and limits that have no exact value, as balls.
 
 These are the only balls whose radius is an estimate. It is the last change of a method that gains
 digits at every step, widened a thousandfold, and no value is given unless that change is tiny
@@ -126,6 +126,27 @@ def infinite_sum(term: Callable[[int], Value], care: int) -> Value:
                     return found
         extrapolated = row
     raise Uncertain("a series converges too slowly, or not at all")
+
+
+def approach(curve: Callable[[Number], Value], at: Number, direction: int) -> Value:
+    """The limit from one side, or at the float ±inf, if the values have settled very near it."""
+
+    def near(closeness: int) -> Value:
+        distance = fmpq(1, closeness)
+        return curve(
+            fmpq(closeness) * (1 if at > 0 else -1)
+            if type(at) is float
+            else at + distance * direction
+        )
+
+    try:
+        *others, last = map(near, (3**32, 2**54, 7**21, 2**62 + 2))
+    except NoValue as error:
+        raise Uncertain("a limit was not found") from error
+    found = [_settled(last, other, _magnitude(last) + 1) for other in others]
+    if any(ball is None for ball in found):
+        raise Uncertain("a limit was not found")
+    return found[0]
 
 
 def _partial_sums(term: Callable[[int], Value], doublings: int) -> Iterator[tuple[int, Value, arb]]:

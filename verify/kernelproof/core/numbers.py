@@ -169,6 +169,8 @@ def power(base: Number, exponent: Number) -> Number:
         try:
             exponent = exponent.concrete()
         except Uncertain:
+            if not sign(base) and sign(exponent) > 0:
+                return NOUGHT
             if sign(base) <= 0:
                 raise
             return function("exp", exponent * function("log", base))

@@ -16,8 +16,9 @@ from kernelproof.core.sorts import SIZE
 from kernelproof.core.terms import Term
 from kernelproof.core.trials import Outcome, Trial
 from kernelproof.errors import InputError
+from kernelproof.search.descent import descend
 from kernelproof.search.goals import aims
-from kernelproof.search.sampling import Sampler
+from kernelproof.search.sampling import Draw, Sampler
 from kernelproof.search.unknowns import Infeasible
 
 STEPS_PER_INSTANCE = 100_000  # a step takes a microsecond or two
@@ -35,7 +36,7 @@ class Search:
         self.trial = Trial(claim)
         self.sampler = Sampler(self.trial, seed)
         self.outcomes: Counter[Outcome] = Counter()
-        self.held: set[str] = set()  # the distinct instances on which the claim held
+        self.held: dict[str, Draw] = {}  # the distinct instances on which the claim held
         self.counterexample: Instance | None = None
         self.aims = list(aims(self.trial.statement))
         self.steps = self.steps_aiming = 0
@@ -55,20 +56,27 @@ class Search:
             if self.aims and attempt % 3 == 2 and self.steps_aiming <= self.steps // 3:
                 aim = self.aims[attempt // 3 % len(self.aims)]
             before = self.steps
-            outcome, instance = self._attempt(attempt, aim)
+            outcome, draw = self._attempt(attempt, aim)
             self.steps_aiming += 0 if aim is None else self.steps - before
             self.outcomes[outcome] += 1
             if outcome is Outcome.HOLDS:
-                self.held.add(_fingerprint(instance))
+                self.held[_fingerprint(draw)] = draw
             elif outcome is Outcome.FAILS:
-                self.counterexample = instance
+                self.counterexample = draw.frozen()
             if not self.trial.symbols:
                 break
         return self.counterexample
 
+    def persist(self, wanted: int) -> Instance | None:
+        """`run`, and then a hunt around the tightest instances. For a claim that has no proof."""
+        if self.run(wanted) is None:
+            exact = [draw.frozen() for draw in self.held.values() if not draw.system.inexact]
+            self.counterexample = descend(self.trial, exact)
+        return self.counterexample
+
     def _attempt(
         self, attempt: int, aim: Term | None = None, growth: int | None = None
-    ) -> tuple[Outcome, Instance]:
+    ) -> tuple[Outcome, Draw]:
         draw = self.sampler.draw(attempt, STEPS_PER_INSTANCE, growth)
         try:
             with ctx.workprec(PRECISION):
@@ -84,17 +92,16 @@ class Search:
             return outcome, draw
         if draw.system.inexact:
             return Outcome.SUSPECT, draw
-        instance = draw.frozen()
-        return outcome if self.trial.refutes(instance) else Outcome.UNKNOWN, instance
+        return outcome if self.trial.refutes(draw.frozen()) else Outcome.UNKNOWN, draw
 
     def smallest(self) -> Instance:
         """The counterexample, with smaller sizes and then simpler numbers where it still fails."""
         assert self.counterexample is not None
         best, limit = self.counterexample, self.steps + SHRINKING_STEPS
         for attempt in range(6, 30 if _largest_size(best) > 2 else 0):
-            outcome, instance = self._attempt(attempt, growth=attempt // 12)
-            if outcome is Outcome.FAILS and _largest_size(instance) < _largest_size(best):
-                best = instance
+            outcome, draw = self._attempt(attempt, growth=attempt // 12)
+            if outcome is Outcome.FAILS and _largest_size(draw) < _largest_size(best):
+                best = draw.frozen()
             if self.steps > limit or _largest_size(best) <= 2:
                 break
         shrunk = self._simplified(best)

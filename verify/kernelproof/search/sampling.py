@@ -18,7 +18,7 @@ from kernelproof.core.arrays import Value
 from kernelproof.core.instances import Formula, Instance, Key, Table, extent, is_discrete
 from kernelproof.core.numbers import UNIT
 from kernelproof.core.scope import Settings
-from kernelproof.core.sorts import INTEGERS, REAL, SIZE, Function, Matrix, Point, Sort
+from kernelproof.core.sorts import INTEGERS, REAL, SCALARS, SIZE, Function, Matrix, Point, Sort
 from kernelproof.core.terms import ONE, Term, make, subterms
 from kernelproof.core.trials import Trial, conjuncts
 from kernelproof.search import goals, roots, styles
@@ -37,6 +37,7 @@ class Sampler:
         self.endless = any(map(_is_endless, nodes))
         assumed = subterms(make("and", *trial.hypotheses))
         self.probing = any(node.op == "every" or _is_endless(node) for node in assumed)
+        self.sized = any(s.sort not in SCALARS for s in trial.symbols)
         constants = [fmpq(*node.data.as_integer_ratio()) for node in nodes if node.op == "number"]
         near = (c * times for c in constants[:8] if c not in (0, 1) for times in (1, -1, 2))
         self.landmarks = tuple(near)
@@ -48,6 +49,8 @@ class Sampler:
     def draw(self, attempt: int, steps: int, growth: int | None = None) -> "Draw":
         serial = (self.seed << 32) + attempt
         rng, style = Random(2 * serial), styles.style(attempt, self.landmarks)
+        if growth is None and attempt >= 40 and attempt % 20 == 0:
+            growth = 7 if self.sized else attempt // 4  # n! ≤ 3ⁿ holds up to n = 6
         if growth is not None:
             style = replace(style, growth=growth)
         plan = rng.choice(self.good_plans) if self.good_plans and rng.random() < 0.7 else serial
