@@ -103,7 +103,8 @@ def _level(lexemes: list[Lexeme], depth: int, script: bool = False) -> Node:
     for at, lexeme in enumerate(lexemes):
         before = lexemes[at - 1].type if at else "COMMA"
         after = lexemes[at + 1] if at + 1 < len(lexemes) else replace(lexeme, type="COMMA")
-        if mark := _mark(lexeme, before in _SEPARATORS, after.type in _SEPARATORS, script):
+        edges = _SEPARATORS | {"ADD"} if lexeme.text == "cdot" else _SEPARATORS
+        if mark := _mark(lexeme, before in edges, after.type in edges, script):
             terminals.append(("ATOM", Node(Kind.MARK, mark, (), span(lexeme))))
             continue
         if lexeme.type == "SIGN" and before in _SEPARATORS and script:
@@ -175,6 +176,11 @@ def _scripts(lexeme: Lexeme, depth: int) -> list[Node]:
     content = [part for part in nest(lexeme.parts[0]) if part.type not in LAYOUT]
     if len(content) == 1 and content[0].type in ("BIG", "FUNCTION"):  # `\lambda_{\max}`
         content = [replace(content[0], type="SYMBOL", style="roman")]
+    if any(part.type == "SIGN" and part.text != ":" for part in content):
+        ranged = any(
+            a.text == "=" and b.text == ":" for a, b in zip(content, content[2:], strict=False)
+        )
+        content = content if ranged else _such_that(content)  # `i = 1:n` against `i : y_i = k`
     parts = [content]
     if lexeme.type == "SUP" and content:
         last = content[-1]
@@ -194,16 +200,19 @@ def _scripts(lexeme: Lexeme, depth: int) -> list[Node]:
     ]
 
 
+def _such_that(content: list[Lexeme]) -> list[Lexeme]:
+    """The first colon of `{x : x > 0}` stands for a bar."""
+    at = next(
+        (at for at, part in enumerate(content) if part.text in (":", "|") and part.type != "GROUP"),
+        None,
+    )
+    if at is None or content[at].type != "SIGN":
+        return content
+    return [*content[:at], replace(content[at], type="MID", text="|"), *content[at + 1 :]]
+
+
 def _group(lexeme: Lexeme, depth: int) -> Node:
-    content = lexeme.parts[0]
-    if lexeme.text == "{}" and not any(part.type == "MID" for part in content):
-        at = next((at for at, part in enumerate(content) if part.text == ":"), None)
-        if at is not None:
-            content = [
-                *content[:at],
-                replace(content[at], type="MID", text="|"),
-                *content[at + 1 :],
-            ]
+    content = _such_that(lexeme.parts[0]) if lexeme.text == "{}" else lexeme.parts[0]
     inner = _level(content, depth + 1)
     if inner.kind is Kind.MATRIX and lexeme.text in ("()", "[]"):
         return replace(inner, span=span(lexeme))

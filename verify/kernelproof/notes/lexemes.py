@@ -36,6 +36,7 @@ _SIMPLE = {
 }
 # Undefined macros that everyone reads as bold letters: `\bx`, `\bfX`, `\bbeta`.
 _BOLD = re.compile(rf"\\b[fm]?([A-Za-z]|{'|'.join(n[1:] for n in v.SYMBOLS if n[1:].isalpha())})")
+_CONDITION = re.compile(r"(if|for|when) (?!.*[A-Za-z]{2})[^=<>]+[=<>].+")  # `\text{if x = 0}`
 _DEFINING = {"def", "def.", "df", "Delta", "triangle", "defn", "Def"}
 
 
@@ -99,7 +100,7 @@ class _Lexer(Speller):
         elif text in ("^", "_", r"\_"):
             self.script("SUP" if text == "^" else "SUB")
         elif text == "{":
-            self.braces(self.inner(stream.until("}")))
+            self.braces(self.inner(stream.until("}")), written=token.end == token.start + 1)
         elif text in v.SPACES:
             self.gap(text)
         elif text in v.SIZES:
@@ -197,14 +198,24 @@ class _Lexer(Speller):
                     self.found += self.inner(part)
                 elif text := words(part).strip("()"):
                     self.add("WORDS", text)
+        elif font == "text" and (condition := _CONDITION.fullmatch(phrase)):
+            self.add("WORDS", condition[1])
+            self.found += self.inner(tokens[len(condition[1]) :])
+        elif font == "cal" and len(phrase) > 1 and phrase.isalpha() and phrase.isupper():
+            self.add("SYMBOL", phrase, style=font)
         elif font == "text" and phrase in _SIMPLE:
             self.add(*_SIMPLE[phrase])
         elif font == "text" or (font == "roman" and plain and not phrase[:1].isdigit()):
             self.phrase(phrase, bool(tokens) and bool(tokens[0].space))
         else:
-            self.found += self.inner(tokens, "bold" if self.style == "bold" else font)
-            if self.found and tokens and self.found[-1].start == tokens[0].start:
-                self.found[-1].start, self.found[-1].end = self.start, self.stream.end
+            self.splice(self.inner(tokens, "bold" if self.style == "bold" else font))
+
+    def splice(self, content: list[Lexeme]) -> None:
+        """Add what stood in braces, so that a span over it holds the braces too."""
+        if content and content[0].type not in ("SIGN", "ERROR") and content[-1].type != "SIGN":
+            content[0].start = min(content[0].start, self.start)
+            content[-1].end = max(content[-1].end, self.stream.end)
+        self.found += content
 
     def script(self, type: str) -> None:
         braced = self.stream.peek() == "{"
@@ -219,13 +230,16 @@ class _Lexer(Speller):
         if one_digit and self.stream.touches() and is_digit(self.stream.peek()):
             self.add("ERROR", "only the first digit is in the script: braces are missing")
 
-    def braces(self, content: list[Lexeme]) -> None:
+    def braces(self, content: list[Lexeme], written: bool = True) -> None:
         """Braces print nothing, so `{a+b}^2` shows one thing and may mean another."""
         if self.stream.peek() == "^" and not any(part.type == "BAR" for part in content):
             depths = accumulate((part.type == "OPEN") - (part.type == "CLOSE") for part in content)
             if any(p.type == "ADD" and not depth for p, depth in zip(content, depths, strict=True)):
                 self.add("ERROR", "the power is of a sum that has no brackets")
-        self.found += content
+        if written:
+            self.splice(content)
+        else:  # they came from a macro
+            self.found += content
 
     def sized(self, size: str) -> None:
         stream = self.stream
