@@ -98,7 +98,7 @@ def test_evidence_replays_without_search(claim, monkeypatch):
     result = stored(engine.decide(claim))
     monkeypatch.delattr(engine, "find_proof")
     monkeypatch.delattr(engine, "Search")
-    assert engine.replay(result) is result
+    assert engine.replay(result) == result
 
 
 def test_damaged_evidence_is_rejected():
@@ -108,7 +108,7 @@ def test_damaged_evidence_is_rejected():
         example = replace(refuted.counterexample, instance=serial.dump_instance(instance))
         return replace(refuted, counterexample=example)
 
-    weaker = serial.dump_claim(Claim("", TRUE.statement, [x < 5]))
+    weaker = proved.claim | serial.dump_claim(Claim("", TRUE.statement, [x < 5]))
     damaged = [
         replace(proved, certificate=serial.dump_proof(Proof("evident"))),
         replace(proved, certificate=None),

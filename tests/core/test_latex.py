@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from math_core import LatexToMathML
 
 from kernelproof.core import build as b
-from kernelproof.core.latex import definitions, latex
+from kernelproof.core.latex import definitions, displayed, latex
 from kernelproof.core.plain import plain, text
 from kernelproof.core.terms import make, symbol, term
 
@@ -48,6 +48,13 @@ def test_brackets_are_where_they_are_needed(expression, expected):
 def test_every_term_typesets_and_has_a_plain_form(expression):
     assert "<math" in LatexToMathML().convert_with_local_state(latex(expression), displaystyle=True)
     assert "\\" not in text(expression)
+
+
+def test_a_long_conjunction_has_a_line_for_each_chain():
+    chain = b.eq(total, total**2) & b.eq(total**2, total**3)
+    shown = displayed(chain & (total**4 > total / x) & b.every(x, total > x))
+    assert shown.count(r"\\") == 2
+    assert "<mtable" in LatexToMathML().convert_with_local_state(shown, displaystyle=True)
 
 
 def test_an_ill_formed_term_still_prints():

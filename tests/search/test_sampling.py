@@ -69,6 +69,7 @@ CASES = {
     ),
     "defined": ([eq(b.log(x / (1 - x)), y + z)], eq(y, -z)),
     "defined family": ([each(eq(a[i], b.exp(c[i])))], summed(a[i]) <= n),
+    "function value": ([eq(b.log(f(x) * y), b.PI * x)], f(x) > 0),
     "quadratic": ([eq(x**3 - 12 * x**2 + 47 * x, 60)], x < 5),
     "boundary values": (
         [eq(f(0), 0), eq(b.derivative(f(t), t, at=0), 0), eq(b.integral(t, 0, 1, f(t)), 1)],

@@ -5,6 +5,7 @@ and checked by the core, and the claim is tried on more instances. So `proved` n
 methods to agree, and needs an instance to show that the hypotheses can be met.
 """
 
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -15,7 +16,7 @@ from kernelproof.core import serial
 from kernelproof.core.algebra import Budget, Context, Exhausted, assume, truth
 from kernelproof.core.certificates import BadCertificate, Proof, verify
 from kernelproof.core.claims import Claim
-from kernelproof.core.latex import definitions, latex
+from kernelproof.core.latex import definitions, displayed, latex
 from kernelproof.core.terms import Term, subterms
 from kernelproof.core.trials import Outcome, Trial
 from kernelproof.errors import InputError
@@ -51,6 +52,7 @@ class Verdict(NamedTuple):
 def decide(claim: Claim, *, necessities: bool = False, effort: int = DEFAULT) -> Result:
     """With `necessities`, each hypothesis of a claim that holds is also dropped in turn."""
     status, reason, search, proof, trust = _judge(claim, effort)
+    statement, hypotheses = _printed(claim)
     holding = status in (Status.PROVED, Status.TESTED)
     return Result(
         id=claim.id,
@@ -59,15 +61,15 @@ def decide(claim: Claim, *, necessities: bool = False, effort: int = DEFAULT) ->
         group=claim.group,
         reason=reason,
         expected=claim.erratum,
-        statement=latex(claim.statement),
-        hypotheses=tuple(map(latex, claim.hypotheses)),
+        statement=statement,
+        hypotheses=hypotheses,
         side_conditions=() if claim.fault else tuple(map(latex, _unstated_conditions(claim))),
         scope=claim.scope,
         source=claim.source,
         derivation=tuple(_derivation(claim, proof)),
         trust=trust,
         instances=len(search.held) if search and holding else 0,
-        claim=serial.dump_claim(claim),
+        claim={**serial.dump_claim(claim), "shown": _checksum(statement, hypotheses)},
         certificate=proof and serial.dump_proof(proof),
         counterexample=_shown(search) if status is Status.REFUTED else None,
         necessities=tuple(_necessities(claim)) if necessities and holding else (),
@@ -115,34 +117,41 @@ def repair(claim: Claim, *, extra: Sequence[Term] = ()) -> Repair | None:
 
 
 def replay(result: Result) -> Result:
-    """Checks the evidence in a result again, with no search.
+    """Checks the evidence in a result again, with no search, and fails the result if it is damaged.
 
-    Gives the result itself if the evidence stands or there is none to check, and else a failure.
+    The claim is printed anew from its stored terms, so what is shown is what was checked.
     """
+    if result.status not in (Status.PROVED, Status.REFUTED, Status.ILL_FORMED):
+        return result
     try:
-        complaint = _complaint(result)
+        claim = serial.load_claim(result.claim, result.id)
+        if not (complaint := _complaint(result, claim)):
+            statement, hypotheses = _printed(claim)
+            return structs.replace(result, statement=statement, hypotheses=hypotheses)
     except (InputError, BadCertificate) as error:
         complaint = str(error)
     except RecursionError:
         complaint = "its evidence is circular, or nested too deeply"
-    if not complaint:
-        return result
     reason = f"recorded as {result.status}, but {complaint}"
     return structs.replace(result, status=Status.FAILED, reason=reason, trust=None, expected=False)
 
 
-def _complaint(result: Result) -> str:
-    if result.status not in (Status.PROVED, Status.REFUTED, Status.ILL_FORMED):
-        return ""
-    claim = serial.load_claim(result.claim, result.id)
+def _printed(claim: Claim) -> tuple[str, tuple[str, ...]]:
+    return displayed(claim.statement), tuple(map(latex, claim.hypotheses))
+
+
+def _checksum(statement: str, hypotheses: tuple[str, ...]) -> int:
+    """Stored with a claim, since a later release may print the same terms differently."""
+    return zlib.crc32(ascii([statement, *hypotheses]).encode())
+
+
+def _complaint(result: Result, claim: Claim) -> str:
+    if result.claim.get("shown") != _checksum(result.statement, result.hypotheses):
+        return "the claim shown is not the one that was decided"
     if result.status is Status.ILL_FORMED:
         return "" if claim.fault else "the claim is well formed"
     if claim.fault:
         return claim.fault
-    if (result.statement, *result.hypotheses) != (
-        *map(latex, (claim.statement, *claim.hypotheses)),
-    ):
-        return "the claim shown is not the one that was decided"
     if result.status is Status.PROVED:
         trust = verify(claim, serial.load_proof(result.certificate), ORACLES)
         return "" if trust == result.trust else f"the proof rests on {trust}"
@@ -208,7 +217,7 @@ def _shown(search: Search | None) -> Counterexample | None:
 def _necessities(claim: Claim) -> Iterator[Necessity]:
     for given in claim.hypotheses:
         rest = [other for other in claim.hypotheses if other is not given]
-        yield Necessity(latex(given), refute(replace(claim, hypotheses=rest)))
+        yield Necessity(latex(given), refute(replace(claim, hypotheses=rest), BEFORE_PROOF))
 
 
 def _unstated_conditions(claim: Claim) -> Iterator[Term]:

@@ -14,9 +14,10 @@ from typing import Any
 from kernelproof.core.arrays import Value
 from kernelproof.core.build import exp, log, sqrt
 from kernelproof.core.sorts import INTEGERS, REAL, SCALARS, SIZE, Function, Point, Sort, Space
-from kernelproof.core.terms import Term, make, symbol
+from kernelproof.core.terms import Term, make, subterms, symbol
 
 Key = tuple[int, ...]
+IRRATIONAL = frozenset({"exp", "log", "sqrt", "pi", "gamma", "erf", "sin", "cos", "tanh"})
 
 
 @dataclass(frozen=True)
@@ -67,11 +68,14 @@ def solutions(equation: Term) -> Iterator[tuple[Term, Formula]]:
         equation = equation.args[1]
     if equation.op != "eq":
         return
+    # Any other equation about f at one point can be met exactly with a less special f.
+    irrational = any(node.op in IRRATIONAL for node in subterms(equation))
     left, right = equation.args
     found = [*_isolated(left, right, 0), *_isolated(right, left, 0)]
     for _, unknown, body in sorted(found, key=lambda entry: entry[0]):
         name, *parameters = unknown.args or (unknown,)
-        general = len(set(parameters)) == len(parameters) and set(parameters) <= set(bound)
+        usable = {p for p in parameters if p in bound or (p.op == "symbol" and irrational)}
+        general = len(usable) == len(parameters)
         closed = body.free.isdisjoint({name, *bound} - set(parameters)) and name not in bound
         fits = unknown.sort == body.sort or (unknown.sort is REAL and body.sort in SCALARS)
         if general and closed and fits and not isinstance(unknown.sort, Function):

@@ -40,11 +40,23 @@ CALLS = {
 CALLS |= {name: rf"\operatorname{{{name}}}" for name in ("sign", "erf", "rank", "diag", "vec")}
 RANGED = {"sum": r"\sum", "product": r"\prod"}
 NORMS = {None: "", "1": "_1", "inf": r"_\infty", "spectral": "_2"}
+LONGEST_LINE = 200  # characters of LaTeX
 TALL = re.compile(r"\\(?:frac|sum|prod|int|begin|binom)")
 
 
 def latex(term: Term) -> str:
     return _print(term)[0]
+
+
+def displayed(statement: Term) -> str:
+    """Like `latex`, but a long conjunction has a line for each part."""
+    if statement.op != "and" or len(latex(statement)) < LONGEST_LINE:
+        return latex(statement)
+    return (
+        r"\begin{gathered} "
+        + r" \\ ".join(_chains(statement.args, Binds.QUANTIFIER))
+        + r" \end{gathered}"
+    )
 
 
 def definitions(*terms: Term) -> list[Term]:
@@ -330,7 +342,8 @@ def _statement(term: Term) -> Printed | None:
         case "and" | "or", (only,):
             return _print(only)
         case "and", parts:
-            return _conjunction(parts)
+            chains = _chains(parts, Binds.RELATION)
+            return r" \text{ and } ".join(chains), Binds.AND if chains[1:] else Binds.RELATION
         case "or", parts:
             if all(p.op == "eq" and p.args[0] is parts[0].args[0] for p in parts):
                 members = _fenced(r"\{", _list([p.args[1] for p in parts]), r"\}")
@@ -350,16 +363,18 @@ def _statement(term: Term) -> Printed | None:
     return None
 
 
-def _conjunction(parts: tuple[Term, ...]) -> Printed:
+def _chains(parts: tuple[Term, ...], level: Binds) -> list[str]:
     """Relations that share a side are chained, as in 0 ≤ x < 1."""
-    chains = [_at(Binds.RELATION, parts[0])]
+    chains = [_at(level, parts[0])]
     for before, part in pairwise(parts):
-        aligned = any({before.op, part.op} <= way for way in ({"lt", "le"}, {"gt", "ge"}))
+        aligned = any(
+            {before.op, part.op} <= way for way in ({"lt", "le", "eq"}, {"gt", "ge", "eq"})
+        )
         if aligned and before.args[1] is part.args[0]:
             chains[-1] += f" {SIGNS[part.op]} {_at(Binds.SUM, part.args[1])}"
         else:
-            chains.append(_at(Binds.RELATION, part))
-    return r" \text{ and } ".join(chains), Binds.AND if chains[1:] else Binds.RELATION
+            chains.append(_at(level, part))
+    return chains
 
 
 def _set(sort: Sort) -> str:

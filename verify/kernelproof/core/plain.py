@@ -18,6 +18,7 @@ SYMBOLS = {
     "mid": "|", "bullet": "•", "|": "‖", "pm": "±", "dagger": "†", "prime": "′", "setminus": "∖",
     "leq": "≤", "geq": "≥", "ne": "≠", "ldots": "…", "cdots": "…", ";": " ", ":": " ", "!": "",
     "star": "*", "ast": "*", "quad": " ", ",": " ", "\\": "; ", "left": "", "left.": "",
+    "begin{gathered}": "", "end{gathered}": "",
     "right": "", "begin{pmatrix}": "[", "end{pmatrix}": "]", "begin{cases}": "{", "end{cases}": "}",
 }  # fmt: skip
 ACCENTS = {
