@@ -28,3 +28,4 @@ def test_everything_holds_and_the_committed_report_is_current():
     assert all(lam in found["example.ozone"].reason for lam in ("74940.17498", "2143.179061"))
     assert '<code class="latex">' not in kernelproof.render(report, "html"), "not typeset"
     assert verdicts(Report.load(COMMITTED)) == verdicts(report), "stale: run `make report`"
+    assert not kernelproof.replay(COMMITTED).failures()

@@ -64,4 +64,6 @@ def outcome(stored: Result, answer: Result | workers.Failure) -> Result:
         status, reason = Status.FAILED, answer.reason
     else:
         status, reason = Status.PASSED, f"{stored.status}, as the report says"
-    return msgspec.structs.replace(stored, status=status, reason=reason, expected=False)
+    return msgspec.structs.replace(
+        stored, status=status, reason=reason, expected=False, instances=0
+    )

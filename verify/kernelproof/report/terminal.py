@@ -83,7 +83,9 @@ def claims(report: Report) -> Iterator[Text]:
         yield Text(f"\n{one_line(heading)}" if position else one_line(heading), "bold")
         for result in (result for entry in entries for result in entry.results):
             explained = result.status in {*OPEN, Status.SKIPPED} or is_expected(result)
-            detail = (result.reason or result.title) if explained else evidence(result)
+            detail = (
+                (result.reason or result.title) if explained else evidence(result) or result.reason
+            )
             yield Text.assemble(
                 (f"  {result.status:<11}", style(result)),
                 f"{one_line(result.id):<{width}}  ",
