@@ -27,6 +27,10 @@ benchmark: .venv/installed
 	$(BIN)/pip install --quiet --editable '.[peers]'
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benchmarks $(ROWS)
 
+.PHONY: benchmark-proofs
+benchmark-proofs: .venv/installed
+	$(BIN)/python -m benchmarks.catalogue
+
 # The peers have faults, so exit status 1 is expected.
 .PHONY: audit
 audit: .venv/installed
