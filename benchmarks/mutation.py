@@ -3,7 +3,8 @@
     python -m benchmarks.mutation [MUTANTS] [SEED]
 
 The provers are given every mutant, even one that is already refuted, so that nothing shields them.
-A mutant counts as false if the engine refutes it, or if a far longer search with other seeds does.
+A mutant counts as false if the engine refutes it, if a longer search with other seeds does, or
+if it fails at an instance that meets the hypotheses only to within rounding.
 """
 
 import sys
@@ -16,12 +17,13 @@ from kernelproof import engine, workers
 from kernelproof.core.certificates import BadCertificate, verify
 from kernelproof.core.claims import Claim
 from kernelproof.core.plain import text
+from kernelproof.core.trials import Outcome
 from kernelproof.search.mutate import edits
 from kernelproof.search.prover import DEFAULT, ORACLES, find_proof
 from kernelproof.search.refute import Search
 from kernelproof.theory import catalogue
 
-LONG_SEARCH = 500  # instances
+LONG_SEARCH = 300  # instances
 SECONDS = 60
 
 
@@ -63,7 +65,9 @@ def examine(mutant: Claim, effort: int = DEFAULT // 20, instances: int = LONG_SE
     search = Search(mutant)
     found = search.run(engine.WITH_PROOF) if proved else search.persist(engine.WITHOUT_PROOF)
     refuted = found is not None
-    false = refuted or Search(mutant, seed=1).run(instances // (10 if proved else 1)) is not None
+    second = Search(mutant, seed=1)
+    false = refuted or second.run(instances // (10 if proved else 1)) is not None
+    false |= any(s.outcomes[Outcome.SUSPECT] and not s.sampler.probing for s in (search, second))
     if false:
         return "unsound" if proved else "refuted" if refuted else "missed"
     return "proved" if proved else "open"

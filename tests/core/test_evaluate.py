@@ -30,6 +30,7 @@ EXACT = [
     (x**-2 + abs(y), "7/12"),
     (b.sqrt(x / 18) + term(8) ** b.rational(2, 3), "13/3"),
     (term(0) ** 0 + b.exp(x - 2) + b.log(x - 1), "2"),
+    (b.cos(3 * b.PI / x) + b.sin(-b.PI * y / 2) + b.cos(n * b.PI), "3/2"),
     (b.floor(y) + b.sign(y) + b.pos(y) + b.larger(x, y, 1) + b.smaller(x, y), "-1/3"),
     (b.factorial(n + 2) + b.gamma(x + 1) + b.binomial(5, n) + b.binomial(n, 5), "36"),
     (b.cases((x < 2, 1 / (x - 2)), otherwise=5) + b.delta(n, 2), "6"),

@@ -63,6 +63,30 @@ def _power(scope: Scope, term: Term, base: Term, exponent: Term) -> Value:
     return numbers.power(scope.value(base), times)
 
 
+def _wave(scope: Scope, term: Term, angle: Term) -> Number:
+    """Exact at such angles as kπ/2."""
+    value = scope.value(angle)
+    turns = _multiple_of_pi(scope, angle) if type(value) is arb else None
+    if type(turns) is fmpq:
+        return numbers.tidy(arb.sin_pi_fmpq(turns) if term.op == "sin" else arb.cos_pi_fmpq(turns))
+    return numbers.function(term.op, value)
+
+
+def _multiple_of_pi(scope: Scope, angle: Term) -> Number | None:
+    match angle.op, angle.args:
+        case "pi", _:
+            return UNIT
+        case (("named" | "neg" | "div"), (inner, *rest)):
+            if (found := _multiple_of_pi(scope, inner)) is not None and angle.op == "div":
+                return found * numbers.reciprocal(scope.value(rest[0]))
+            return -found if found is not None and angle.op == "neg" else found
+        case "mul", (a, b):
+            for one, other in ((a, b), (b, a)):
+                if (found := _multiple_of_pi(scope, one)) is not None:
+                    return found * scope.value(other)
+    return None
+
+
 def _entry(scope: Scope, term: Term, array: Term, i: Term, j: Term) -> Number:
     matrix, row, column = lift(scope.value(array)), scope.integer(i), scope.integer(j)
     if not (1 <= row <= matrix.nrows() and 1 <= column <= matrix.ncols()):
@@ -123,6 +147,8 @@ RULES: dict[str, Callable[..., Any]] = {
     "div": _strict(lambda a, b: arrays.scale(a, numbers.reciprocal(b))),
     "pow": _power,
     **{name: _strict(partial(numbers.function, name)) for name in SCALAR_FUNCTIONS},
+    "sin": _wave,
+    "cos": _wave,
     "binomial": _strict(numbers.binomial),
     "max": _strict(lambda *parts: reduce(numbers.larger, parts)),
     "min": _strict(lambda *parts: reduce(numbers.smaller, parts)),
