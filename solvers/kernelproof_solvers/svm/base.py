@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.linalg import lapack
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
@@ -16,10 +17,11 @@ from ..validation import (
     checked_features,
     checked_number,
 )
-from .gram import Gram
+from .gram import Gram, entry_cost
 from .solver import Solution
 
 _EXACT_ROWS = 2000  # Up to this many, a fit is finished exactly, whatever `tol`.
+_DENSE_ROWS = 1500  # Up to this many, a costly kernel is computed once for all pairs of rows.
 _LINEAR = Kernel("linear")
 
 
@@ -55,10 +57,28 @@ class Training:
             self.diagonal = self.kernel.diagonal(self.X)
         if not self.diagonal[self.present].max() < 1e150:
             raise ValueError("The kernel overflows on these features; rescale them or lower gamma.")
+        self.dense = X if self.kernel.name == "precomputed" else None
+        costly = self.kernel.name != "linear" and entry_cost(self.kernel, X) > 1
+        if (
+            self.dense is None
+            and costly
+            and len(X) <= _DENSE_ROWS
+            and 24 * len(X) ** 2 < self.memory
+        ):
+            self.dense = self.kernel.matrix(self.X, self.X)
+            self.memory -= self.dense.nbytes
         self._require_definite()
 
     def gram(self, rows: Indices, share: float = 1.0) -> Gram:
-        return Gram(self.kernel, self.X, self.diagonal, rows, self.memory * share, self.abandoned)
+        return Gram(
+            self.kernel,
+            self.X,
+            self.dense,
+            self.diagonal,
+            rows,
+            self.memory * share,
+            self.abandoned,
+        )
 
     def _require_definite(self) -> None:
         """Without this the problem is not convex, and a gap proves nothing. A sample is tested."""
@@ -66,8 +86,9 @@ class Training:
         if kernel.name not in ("callable", "precomputed") and kernel.coef0 >= 0:
             return
         rows = self.present[:: 1 + len(self.present) // 200]
-        spectrum = np.linalg.eigvalsh(kernel.matrix(self.X[rows], kernel.centres(self.X, rows)))
-        if spectrum[0] < -1e-6 * abs(spectrum[-1]) or self.diagonal[self.present].min() < 0:
+        K = kernel.matrix(self.X[rows], kernel.centres(self.X, rows))
+        K.flat[:: len(K) + 1] += 1e-6 * K.trace() + 1e-300  # It may be in single precision.
+        if lapack.dpotrf(K, overwrite_a=True)[1] or self.diagonal[self.present].min() < 0:
             raise ValueError(
                 "The kernel is not positive semidefinite on these rows, so the problem is not "
                 "convex." + (" Use coef0 ≥ 0." if kernel.coef0 < 0 else "")

@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..validation import Floats, Indices
-from .dual import ROUNDING, Certificate, Dual
+from .dual import EXACT, ROUNDING, Certificate, Dual
 from .gram import Gram
 from .working_set import WorkingSet, choose
 
@@ -25,8 +25,8 @@ Mask = NDArray[np.bool_]
 
 _SIZE = 1024  # Rows in a working set, at most, until few are left in play.
 _WHOLE = 400  # Up to this many rows, one working set in double precision is quickest.
-EXACT = 1e-11  # The violation, relative to f, at which a solution counts as exact.
 _ROUGH = 1e-2  # The violation at which f is first recomputed, and dropped rows may return.
+_FEW = 100  # So few rows in play are settled fully, which costs less than another descent.
 _DESCENTS = 60
 
 
@@ -45,9 +45,9 @@ class Decomposition:
         self.setbacks = 0  # Rounds whose Newton steps did not end.
         self.out_of_budget = False
 
-    def restart(self, beta: Floats) -> None:
-        """Go on from a nearly optimal β."""
-        self.beta, self.single, self.setbacks, self.out_of_budget = beta, False, 0, False
+    def restart(self, beta: Floats, nearly_optimal: bool) -> None:
+        self.beta, self.setbacks, self.out_of_budget = beta, 0, False
+        self.single &= not nearly_optimal
         self._refresh(afresh=True)
 
     def solve(self, budget: float = math.inf) -> Certificate | None:
@@ -60,9 +60,11 @@ class Decomposition:
                 return None
             self._refresh()
             errors = self._errors()
-            certificate = dual.certify(self.beta, self.f, errors)
             top, bottom = dual.extremes(dual.slopes(self.beta, self.f, everyone, self.epsilon))
             violation, noise = top - bottom, 4 * errors.max()
+            certificate = dual.certify(self.beta, self.f, errors, (top + bottom) / 2)
+            if certificate.gap <= 4 * self.tol or violation <= 8 * noise:  # Worth a sort.
+                certificate = dual.certify(self.beta, self.f, errors)
             enough, most_noise = self._accuracy(certificate)
             accurate = noise <= most_noise and violation <= max(2 * enough, 8 * noise)
             if accurate and certificate.gap <= self.tol:
@@ -146,15 +148,18 @@ class Decomposition:
 
             chosen = self._choose(slopes, dual.is_free(beta, active), recent[active])
             rows, whole = active[chosen], len(chosen) == len(active)
-            dtype = np.float32 if self.single else np.float64
+            single = self.single and len(active) > _FEW
+            if len(active) <= _FEW:
+                target = min(target, max(EXACT, 1e-3 * self.tol))
+            dtype = np.float32 if single else np.float64
             K = gram.block(rows, not dual.intercept, dtype)
             subproblem = WorkingSet(
                 dual, rows, K, beta, slopes[:, chosen], self.epsilon, gram.check_wanted
             )
             tolerance = target if whole else max(0.5 * target, 0.25 * violation)
-            tolerance = max(tolerance, 1e-5 * violation) if self.single else tolerance
+            tolerance = max(tolerance, 1e-5 * violation) if single else tolerance
             settled = subproblem.take_pair_steps(tolerance)
-            if not settled and not self.single:
+            if not settled and not single:
                 share = 4 * ROUNDING * (len(beta) ** -0.5 + 1 / 32) * math.sqrt(gram.largest)
                 self.setbacks += not subproblem.take_newton_steps(
                     target / 2, share * gram.roots[rows]
@@ -166,7 +171,7 @@ class Decomposition:
             entries = len(rows) ** 2 + len(active) * (4 if gram.is_linear else len(moved))
             self.spent += gram.entry_cost * entries + subproblem.spent + 1e5 + 20 * len(active)
             self.out_of_budget = self.spent > budget or self.setbacks > 2
-            if self.single and (not settled or self._drift() > 0.1):
+            if self.single and ((single and not settled) or self._drift() > 0.1):
                 self.single = False
                 return
             if (whole and tolerance == target) or self.out_of_budget or not len(moved):
@@ -183,12 +188,13 @@ class Decomposition:
         if gram.is_linear:
             most = min(most, max(_SIZE, 2 * gram.X.shape[1]))
         # Free rows settle slowly unless they are optimised together.
-        size = max(min(_SIZE, max(_SIZE // 2, 3 * count)), 0 if self.single else 2 * count)
+        together = gram.is_linear or not self.single
+        size = max(min(_SIZE, max(_SIZE // 2, 3 * count)), 2 * count if together else 0)
         if len(free) <= min(most, max(1.5 * size, 1.3 * count)):
             return np.arange(len(free))
         size = min(most, size)
-        kept = (free & recent if self.single else free).nonzero()[0]
-        if len(kept) > (room := size // 3 if self.single else 3 * size // 4):
+        kept = (free if together else free & recent).nonzero()[0]
+        if len(kept) > (room := 3 * size // 4 if together else size // 3):
             kept = self._random.choice(kept, room, replace=False)
         # The worst violators are neighbours, and a few of them would do. Chance spreads them out.
         return choose(slopes * self._random.random(len(free)) ** 12, kept, size)

@@ -21,6 +21,7 @@ from .steps import set_slopes
 
 Numbers = NDArray[Any]
 ROUNDING = float(np.finfo(np.float64).eps)
+EXACT = 1e-11  # The violation, relative to f, at which a solution counts as exact.
 
 
 @compiled
@@ -69,6 +70,11 @@ class Dual:
     epsilon: float
     intercept: bool
 
+    @classmethod
+    def of_classes(cls, signs: Floats, bounds: Floats, intercept: bool) -> "Dual":
+        signed = signs * bounds
+        return cls(signs, np.minimum(signed, 0.0), np.maximum(signed, 0.0), 0.0, intercept)
+
     @property
     def is_two_sided(self) -> bool:
         return bool(self.lo[0] < 0 < self.hi[0])
@@ -110,9 +116,12 @@ class Dual:
             elif beta[i] * excess > 0:
                 excess, beta[i] = excess - beta[i], 0 * excess
 
-    def certify(self, beta: Numbers, f: Numbers, errors: Floats) -> Certificate:
-        """The best intercept for f, and the largest gap that `errors` in f leave possible."""
-        b = self._best_intercept(f) if self.intercept else 0.0
+    def certify(self, beta: Numbers, f: Numbers, errors: Floats, b: Any = None) -> Certificate:
+        """The largest gap that `errors` in f leave possible, at b or else at the best intercept."""
+        if not self.intercept:
+            b = 0.0
+        elif b is None:
+            b = self._best_intercept(f)
         run = measure_gap.py_func if f.dtype == object else measure_gap
         measures = run(self.y, f, b, errors, beta, self.lo, self.hi, self.epsilon)
         return Certificate(b, *map(float, measures))

@@ -1,4 +1,4 @@
-"""The kernel matrix of one problem's rows, never formed whole: only blocks and products."""
+"""The kernel matrix of one problem's rows, as blocks and products."""
 
 from concurrent.futures import CancelledError
 from functools import cached_property
@@ -8,26 +8,35 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..compiled import compiled
 from ..kernels import Kernel
 from ..simd import aligned, padded
+from ..tiles import read_only
 from ..validation import Floats, Indices
 
-_ONE = np.ones(1)
+
+def entry_cost(kernel: Kernel, X: Floats) -> float:
+    """Rough nanoseconds to compute one entry in single precision."""
+    return 0.2 + 0.008 * int(X.shape[1]) if kernel.is_radial or kernel.is_polynomial else 3.0
 
 
 class Gram:
-    """Problem row i is row `rows[i]` of X. A block may take `memory` bytes."""
+    """Problem row i is row `rows[i]` of X. A block may take `memory` bytes.
+
+    `dense` is the kernel matrix of all of X, if it was given or was worth keeping.
+    """
 
     def __init__(
         self,
         kernel: Kernel,
         X: Floats,
+        dense: Floats | None,
         diagonal: Floats,
         rows: Indices,
         memory: float,
         abandoned: Event,
     ) -> None:
-        self.kernel, self.X, self.rows, self.memory = kernel, X, rows, memory
+        self.kernel, self.X, self.dense, self.rows, self.memory = kernel, X, dense, rows, memory
         self.abandoned = abandoned
         self.diagonal = diagonal[rows]
         self.roots = np.sqrt(self.diagonal)
@@ -37,10 +46,7 @@ class Gram:
 
     @cached_property
     def entry_cost(self) -> float:
-        """Rough nanoseconds for one entry in single precision."""
-        if self.kernel.is_radial or self.kernel.is_polynomial:
-            return 0.2 + 0.008 * int(self.X.shape[1])
-        return 3.0
+        return entry_cost(self.kernel, self.X) if self.dense is None else 0.5
 
     @cached_property
     def leverage(self) -> float:
@@ -70,7 +76,7 @@ class Gram:
         shape = (m + spare, padded(m + spare))
         size = shape[0] * shape[1] * np.dtype(dtype).itemsize
         self._block, self._held = np.empty((0, 0)), rows
-        reusable = self.entry_cost > 0.5 and old.dtype == dtype and len(held) >= m > 1500
+        reusable = old.dtype == dtype and len(held) >= m and self.entry_cost > 0.5 + 1500 / m
         places = held.searchsorted(rows).clip(max=len(held) - 1) if reusable else None
         if size > len(self._storage):
             del self._storage, old
@@ -78,22 +84,46 @@ class Gram:
         K: NDArray[Any] = self._storage[:size].view(dtype).reshape(shape)
         self._block = K
         if places is not None and (held[places] == rows).all():
-            for k, place in enumerate(
-                places
-            ):  # Rows are sorted, so each is read before it is lost.
-                K[k, :m] = old[place].take(places)
+            _gather(
+                read_only(old), places, K
+            )  # Rows are sorted, so none is lost before it is read.
+        elif self.dense is not None:
+            _gather(read_only(self.dense), self.rows[rows], K)
         else:
-            self.kernel.fill_block(self.X, self.rows[rows], K[:m])
+            points = self.points(rows)
+            self.kernel.fill(points, points, K[:m])
         K[m:], K[:, m:] = 0, 0
         return K
 
     def times(self, coef: Floats, columns: Indices, rows: Indices, dtype: type) -> Floats:
         """K[rows, columns] @ coef."""
-        if self.is_linear:
-            w = np.einsum("i,ij->j", coef, self.points(columns))
-            return self.kernel.sums(self.X, w[None], _ONE, self.rows[rows])
         if dtype is np.float64 and len(columns) > 256:
             # Rows often come sorted by class. Mixed signs keep the partial sums small.
             order = np.argsort(columns * 0.6180339887498949 % 1)
             coef, columns = coef[order], columns[order]
+        if self.dense is not None:
+            sums = np.zeros(len(self.dense))
+            _add_rows(read_only(self.dense), self.rows[columns], coef, sums)
+            return sums[self.rows[rows]]
+        if self.is_linear:
+            w = np.einsum("i,ij->j", coef, self.points(columns))
+            if 4 * len(rows) < len(self.X):
+                return np.asarray(np.einsum("ij,j->i", self.points(rows), w))
+            return np.asarray(np.einsum("ij,j->i", self.X, w)[self.rows[rows]])
         return self.kernel.sums(self.X, self.centres(columns), coef, self.rows[rows], dtype)
+
+
+@compiled
+def _gather(source: NDArray[Any], places: Indices, out: NDArray[Any]) -> None:
+    for i in range(len(places)):
+        row = np.uintp(places[i])
+        for j in range(len(places)):
+            out[i, j] = source[row, np.uintp(places[j])]
+
+
+@compiled
+def _add_rows(source: Floats, rows: Indices, coef: Floats, sums: Floats) -> None:
+    for k in range(len(rows)):
+        row, factor = np.uintp(rows[k]), coef[k]
+        for j in range(len(sums)):
+            sums[j] += factor * source[row, j]

@@ -28,10 +28,7 @@ class Classifier:
         self.intercept, self.tol, self.exact = intercept, tol, exact
 
     def soft_margin(self, C: float) -> tuple[Solution, float]:
-        signed = C * self.weights * self.signs
-        dual = Dual(
-            self.signs, np.minimum(signed, 0.0), np.maximum(signed, 0.0), 0.0, self.intercept
-        )
+        dual = Dual.of_classes(self.signs, C * self.weights, self.intercept)
         return solve(self.gram, dual, self.tol, self.exact), C
 
     def maximal_margin(self) -> tuple[Solution, float]:

@@ -1,16 +1,19 @@
 """The dual solver: the cheapest route that ends in a certified answer.
 
-1. Decomposition, in single and then double precision.
-2. For a kernel with few features, once that has cost a fair part of what an interior-point method
+1. A brief try with pair steps alone, which settles a small or very sparse problem.
+2. Decomposition, in single and then double precision.
+3. For a kernel with few features, once that has cost a fair part of what an interior-point method
    would: the interior-point method, with decomposition to finish.
-3. If double precision cannot certify the answer: more digits.
+4. If double precision cannot certify the answer: more digits.
 """
 
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from ..validation import Floats
-from . import extended, interior
+from . import extended, interior, quick
 from .decomposition import Decomposition
 from .dual import Certificate, Dual
 from .extended import ExtendedFunction
@@ -29,12 +32,27 @@ def solve(gram: Gram, dual: Dual, tol: float, exact: bool) -> Solution:
         raise ValueError("C times the weights and the kernel overflows; lower C.")
     n, count = len(dual.y), gram.kernel.feature_count(gram.X.shape[1])
     few = n > 100 and count < n and (gram.is_linear or 32 * n * count <= gram.memory)
+    start = None
+    # A row of a stored matrix is cheap, and a small problem may as well have them all.
+    cheap = n <= 400 or (gram.dense is not None and n <= 2000)
+    effort = quick.Effort(n, 8 * n + 400) if cheap else quick.Effort(128, 800)
+    if dual.intercept and n <= 20_000 and quick.can_take(gram, n, effort):
+        storage = quick.make_storage(gram, n, effort)
+        start, (certificate,) = quick.attempt(
+            gram, np.arange(n), [n], dual, tol, exact, effort, storage
+        )
+        if certificate:
+            return Solution(start, certificate)
+        del storage
+
     search = Decomposition(gram, dual, tol, exact)
+    if start is not None:
+        search.restart(start, nearly_optimal=int(np.count_nonzero(start)) < 40)
     certificate = search.solve(interior.estimated_cost(n, count) / 3 if few else math.inf)
     start = search.beta
     if certificate is None and few:
         start = interior.propose(gram.kernel.features(gram.points(search.everyone)), dual)
-        search.restart(start.copy())
+        search.restart(start.copy(), nearly_optimal=True)
         certificate = search.solve()
     if certificate is None:
         return Solution(*extended.finish(gram, dual, start, tol, few and gram.kernel.degree > 1))

@@ -22,7 +22,7 @@ Numbers = NDArray[Any]
 
 
 @register_jitable  # type: ignore[untyped-decorator]
-def _slopes_at(beta: Any, residual: Any, lo: float, hi: float, epsilon: float) -> tuple[Any, Any]:
+def slopes_at(beta: Any, residual: Any, lo: float, hi: float, epsilon: float) -> tuple[Any, Any]:
     up = residual - epsilon if beta >= 0 else residual + epsilon
     down = residual + epsilon if beta <= 0 else residual - epsilon
     return (up if beta < hi else -np.inf), (down if beta > lo else np.inf)
@@ -42,7 +42,7 @@ def set_slopes(
 ) -> None:
     for k in range(len(rows)):
         i = rows[k]
-        up[k], down[k] = _slopes_at(beta[i], y[i] - f[i], lo[i], hi[i], epsilon)
+        up[k], down[k] = slopes_at(beta[i], y[i] - f[i], lo[i], hi[i], epsilon)
 
 
 @compiled
@@ -107,8 +107,8 @@ def pair_steps(
         step = min(step, min(room_i, room_j))
         beta[i] = beta[i] + step if step < room_i else ceiling
         beta[j] = beta[j] - step if step < room_j else floor
-        lines[0, i], lines[1, i] = _slopes_at(beta[i], top + kink_i, lo[i], hi[i], epsilon)
-        lines[0, j], lines[1, j] = _slopes_at(beta[j], bottom + kink_j, lo[j], hi[j], epsilon)
+        lines[0, i], lines[1, i] = slopes_at(beta[i], top + kink_i, lo[i], hi[i], epsilon)
+        lines[0, j], lines[1, j] = slopes_at(beta[j], bottom + kink_j, lo[j], hi[j], epsilon)
     return limit, -1
 
 
@@ -248,7 +248,7 @@ def newton_steps(
             if d[a] == 0 or room > 8 * rounding * (abs(move) + abs(beta[i])):
                 continue
             beta[i] = ones[a]
-            up[i], down[i] = _slopes_at(beta[i], up[i] + sides[i] * epsilon, lo[i], hi[i], epsilon)
+            up[i], down[i] = slopes_at(beta[i], up[i] + sides[i] * epsilon, lo[i], hi[i], epsilon)
             sides[i] = 0
             _drop(U, basis, a, size, change)
             size -= 1

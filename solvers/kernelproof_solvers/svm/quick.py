@@ -1,0 +1,160 @@
+"""A short cut for problems that are small or have few support vectors.
+
+Python would spend longer arranging such a problem than solving it. So one compiled call takes a
+batch of them through the solver's own pair steps and gap, in double precision, computing a row of
+the kernel matrix when it is first needed. It certifies only answers that are plainly right, and
+gives up early on the others.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..compiled import compiled
+from ..simd import aligned, filled, lanes, load, padded, store
+from ..tiles import POLYNOMIAL, kernel_values, read_only
+from ..validation import Floats, Indices
+from .dual import EXACT, ROUNDING, Certificate, Dual, measure_gap
+from .gram import Gram
+from .steps import pair_steps, slopes_at
+
+_LOOK_UP = -1  # In place of a kernel's form: X is the kernel matrix.
+
+
+class Effort(NamedTuple):
+    """When to give up on a problem."""
+
+    rows: int  # Of the kernel matrix.
+    steps: int
+
+
+def can_take(gram: Gram, size: int, effort: Effort) -> bool:
+    """Whether problems of this size have a compiled kernel, and features that stay in the cache."""
+    p = _features(gram)
+    compiled_kernel = gram.kernel.is_radial or gram.kernel.is_polynomial
+    return (
+        (gram.dense is not None or (compiled_kernel and size * p <= (2**18 if p <= 128 else 2**15)))
+        and 8 * padded(size) * (effort.rows + 4 + p) <= gram.memory
+        and gram.leverage == 1
+    )
+
+
+def make_storage(gram: Gram, size: int, effort: Effort) -> Floats:
+    return aligned(padded(size) * (effort.rows + 4 + _features(gram)), np.float64)
+
+
+def attempt(
+    gram: Gram,
+    rows: Indices,
+    ends: list[int],
+    dual: Dual,
+    tol: float,
+    exact: bool,
+    effort: Effort,
+    storage: Floats,
+) -> tuple[Floats, list[Certificate | None]]:
+    """β and the certificates of problems with intercepts, laid end to end in `rows` and `dual`."""
+    X, shape = (
+        (gram.X, gram.kernel.shape) if gram.dense is None else (gram.dense, (_LOOK_UP, 0.0, 0.0, 0))
+    )
+    beta, results = np.zeros(len(rows)), np.full((len(ends), 4), np.inf)
+    _attempt(
+        *shape, read_only(X), gram.rows[rows], gram.diagonal[rows], np.array([0, *ends]),
+        dual.y, dual.lo, dual.hi, dual.epsilon, tol, exact, *effort, storage, beta, results,
+    )  # fmt: skip
+    return beta, [Certificate(*row) if row[-1] <= tol else None for row in results.tolist()]
+
+
+def _features(gram: Gram) -> int:
+    return int(gram.X.shape[1]) if gram.dense is None else 0
+
+
+@compiled
+def _attempt(
+    form: int,
+    gamma: float,
+    coef0: float,
+    degree: int,
+    X: Floats,
+    all_rows: Indices,
+    diagonal: Floats,
+    starts: Indices,
+    all_y: Floats,
+    all_lo: Floats,
+    all_hi: Floats,
+    epsilon: float,
+    tol: float,
+    exact: bool,
+    most_rows: int,
+    most_steps: int,
+    storage: Floats,
+    all_beta: Floats,
+    results: Floats,
+) -> None:
+    width, p = lanes(storage), 0 if form == _LOOK_UP else X.shape[1]
+    for problem in range(len(results)):
+        start, stop = starts[problem], starts[problem + 1]
+        rows, y, beta = all_rows[start:stop], all_y[start:stop], all_beta[start:stop]
+        lo, hi, m = all_lo[start:stop], all_hi[start:stop], len(rows)
+        size = m + -m % width
+        table = storage[: size * (4 + p + most_rows)].reshape(4 + p + most_rows, size)
+        lines, columns, K = table[:4], table[4 : 4 + p], table[4 + p :]
+        slots, f, errors = np.empty(m, np.intp), np.empty(m), np.empty(m)
+        largest = 1e-300
+        for j in range(size):
+            i = min(j, m - 1)
+            lines[0, j], lines[1, j] = slopes_at(
+                0.0, y[i], lo[i] * (j < m), hi[i] * (j < m), epsilon
+            )
+            lines[2, j], lines[3, j], K[0, j] = diagonal[start + i], j, 0.0
+            slots[i], largest = -1, max(largest, diagonal[start + i])
+            for k in range(p):
+                columns[k, j] = X[rows[i], k]
+
+        used, left, target = 0, most_steps, EXACT if exact else 3 * tol
+        while left > 0 and target >= EXACT:
+            flat = ROUNDING * largest
+            taken, missing = pair_steps(K, slots, lines, beta, lo, hi, epsilon, target, flat, left)
+            left -= taken
+            if missing >= 0:
+                if used == most_rows:
+                    break
+                slots[missing], row = used, rows[missing]
+                for j in range(size if form == _LOOK_UP else 0):
+                    K[used, j] = X[row, rows[min(j, m - 1)]]
+                for j in range(0, 0 if form == _LOOK_UP else size, width):
+                    total = filled(K, 0.0)
+                    for k in range(p):
+                        x = load(columns, k * size + j)
+                        d = x - X[row, k]
+                        total = total + (x * X[row, k] if form == POLYNOMIAL else d * d)
+                    store(K, used * size + j, kernel_values(form, gamma, coef0, degree, total))
+                used += 1
+                continue
+
+            noise = ROUNDING / 4
+            for j in range(m):
+                f[j] = 0.0
+            for i in range(m):
+                if beta[i] != 0:
+                    coef, slot = beta[i], slots[i]
+                    noise += flat * abs(coef)
+                    for j in range(m):
+                        f[j] += coef * K[slot, j]
+            top, bottom, reach, doubtful = -np.inf, np.inf, 0.0, False
+            for i in range(m):
+                up, down = slopes_at(beta[i], y[i] - f[i], lo[i], hi[i], epsilon)
+                top, bottom = max(top, up), min(bottom, down)
+                errors[i], reach = noise, max(reach, abs(f[i]))
+                # Rounding may be all that frees this one, and it would pin the intercept.
+                room = min(abs(beta[i]), min(hi[i] - beta[i], beta[i] - lo[i]))
+                doubtful |= room > 0 and room * largest < 1e3 * noise
+            if doubtful or noise > 1e-10 or reach < 1e-2 or top - bottom > 10 * target:
+                break
+            b = (top + bottom) / 2
+            squared_norm, loss, gap = measure_gap(y, f, b, errors, beta, lo, hi, epsilon)
+            results[problem, 0], results[problem, 1] = b, squared_norm
+            results[problem, 2], results[problem, 3] = loss, gap
+            if not gap > tol:
+                break
+            target *= 0.4 * tol / gap
