@@ -167,14 +167,14 @@ def logistic(n, speedup):
     return Row(name, partial(classes, n), contenders, against_truth, "RMS from the truth", speedup)
 
 
-def basis(name, degree, **parameters):
+def basis(name, degree, speedup=2):
     """scikit-learn has only B-splines, so it stands beside each basis of the same degree."""
     contenders = {
-        OURS: partial(our_basis, name=name, knots=10, **parameters),
+        OURS: partial(our_basis, name=name, knots=10),
         "scikit-learn": partial(spline_transformer, n_knots=12, degree=degree),
     }
     data = partial(np.random.default_rng(0).normal, size=(100_000, 4))
-    return Row(f"basis.{name}", data, contenders, speedup=2)
+    return Row(f"basis.{name}", data, contenders, speedup=speedup)
 
 
 R_GIVEN = {"R smooth.spline": partial(r_spline, given=True)}
@@ -200,6 +200,6 @@ ROWS = [
     logistic(10**5, 2),
     basis("PiecewisePolynomialBasis", 0),
     basis("TruncatedPowerBasis", 3),
-    basis("BSplineBasis", 3),
+    basis("BSplineBasis", 3, speedup=1),  # Both spend their time in the same SciPy routine.
     basis("NaturalCubicBasis", 3),
 ]

@@ -87,15 +87,6 @@ class Kernel:
                 X[start : start + step], centres
             )
 
-    def fill_block(self, X: Floats, rows: Indices, out: NDArray[Any]) -> None:
-        """`fill` for these training rows against themselves."""
-        if self.name == "precomputed":
-            for k, row in enumerate(rows):
-                out[k, : len(rows)] = X[row].take(rows)
-        else:
-            points = X[rows]
-            self.fill(points, points, out)
-
     def sums(
         self,
         X: Floats,
@@ -252,8 +243,8 @@ def _scale_gamma(X: Floats, weights: Floats, name: str) -> float:
 def _check_gram(K: Floats) -> None:
     if K.shape[0] != K.shape[1]:
         raise ValueError(f"A precomputed kernel must be a square matrix, not of shape {K.shape}.")
-    allowed = 1e-5 * max(K.max(), -K.min())  # It may have been computed in single precision.
-    for start in range(0, len(K), 256):
-        rows = slice(start, start + 256)
+    allowed = 1e-5 * np.abs(K.diagonal()).max()  # It may have been computed in single precision.
+    for start in range(0, len(K), 64):
+        rows = slice(start, start + 64)
         if np.abs(K[rows, start:] - K[start:, rows].T).max() > allowed:
             raise ValueError("A precomputed kernel must be a symmetric matrix.")

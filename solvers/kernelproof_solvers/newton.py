@@ -16,8 +16,8 @@ from .validation import AccuracyError, Floats
 Fit = TypeVar("Fit")
 
 MOST_STEPS = 300
-CONVERGED = 1e-8  # A step this small, relative to max |f|, leaves an error near its square.
-ROUNDING = 3e-7  # Steps this small that no longer shrink are the smoother's own error.
+CONVERGED = 1e-8  # A relative change this small leaves an error near its square.
+ROUNDING = 3e-7  # Of max |f|. Smaller steps that no longer shrink are the smoother's own error.
 FLATTEST = 1e-150  # Any positive curvature leads to the same minimum; zero would not do.
 
 
@@ -37,9 +37,11 @@ def minimise(
         target, fit = smooth(f - gradient / curvature, curvature)
         step = target - f
         size, scale = np.abs(step).max(), np.abs(target).max()
-        if size <= CONVERGED * scale + 1e-14 or last / 2 < size <= ROUNDING * scale:
+        # Point by point, or the huge log odds of an outlier would excuse every other step.
+        change = (np.abs(step) / np.maximum(np.abs(target), np.clip(scale, 1e-6, 1))).max()
+        if change <= CONVERGED or (last / 2 < change <= 1e-4 and size <= ROUNDING * scale):
             return fit
-        last = size
+        last = change
         turn = gradient + curvature * step - pull  # The change in `pull` over the whole step.
         pulling, turning = _dot(pull, step), _dot(turn, step)
         length, longer = 1.0, None

@@ -112,6 +112,7 @@ def checked_number(
 
 
 def checked_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
+    value = value.item() if isinstance(value, np.generic) else value
     if not any(isinstance(value, type(choice)) and value == choice for choice in choices):
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
 

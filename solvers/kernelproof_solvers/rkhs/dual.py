@@ -29,7 +29,7 @@ Corrector = Callable[[Floats, Floats], tuple[Floats, Floats]]
 """A residual and Nᵀα -> steps for α and γ that would remove both."""
 
 EPSILON = 2.0**-52
-AIM = 3e-12  # Iteration stops at this error relative to max |f|, or where rounding stops it.
+AIM = 1e-11  # Iteration stops at this error relative to max |f|, or where rounding stops it.
 TOLERANCE = 2e-9  # On the estimated error at the training rows, relative to max |f|.
 FEW_ROWS, FEW_ROWS_TOLERANCE = 80, 2e-11  # FLINT fits these sooner than `extended` compiles.
 EXTRAPOLATED = 5e-7  # The most error anywhere, relative to max |f|.
@@ -84,7 +84,7 @@ class DualSystem:
         gram, ridge, n = self.gram, self.ridge, len(self.y)
         # Rounding errors in a factor add up like a random walk, and must stay below the ridge.
         if n >= SINGLE_ROWS and (2.0**-24 * math.sqrt(n) * gram.diagonal < 0.3 * ridge).all():
-            break_even = n // 80 + 10  # Steps that take as long as factoring does.
+            break_even = n // 120 + 8  # Steps that take as long as factoring does.
             if n >= LOW_RANK_ROWS:
                 with suppress(LinAlgError):
                     yield _low_rank(gram, ridge, break_even), 2 * break_even
@@ -190,7 +190,9 @@ def _low_rank(gram: Gram, ridge: Floats, affordable: int) -> Solver:
     unexplained = np.clip(3 * (earlier - last), last / 10, last)
     if failed or 16**2 * (1 + unexplained * np.sum(1 / ridge) / rank) > affordable**2:
         raise LinAlgError
-    columns = gram.entries(np.arange(gram.n), landmarks).T
+    if unexplained < last / 4:  # A few landmarks then do as well as many.
+        rank //= 8
+    columns, factor = gram.entries(np.arange(gram.n), landmarks[:rank]).T, factor[:rank, :rank]
     features = blas.dtrmm(1, lapack.dtrtri(factor)[0], columns, trans_a=1, overwrite_b=1)
     rest = np.maximum(gram.diagonal - np.einsum("ij,ij->j", features, features), 0)
     scale = 1 / np.sqrt(ridge + rest)

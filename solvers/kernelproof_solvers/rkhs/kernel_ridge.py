@@ -96,6 +96,8 @@ class KernelRidge(RegressorMixin, KernelModel):  # type: ignore[misc]
             self.lam_, self.score_, self.df_ = chosen
         else:
             self.lam_ = checked_number("lam", self.lam, infinite=True)
+            for stale in "score_", "df_":
+                self.__dict__.pop(stale, None)
         self._keep(ridge, ridge.solve(targets, w, self.lam_), weights)
         return self
 

@@ -147,11 +147,23 @@ def _add_product(panel: Floats, vector: Floats, product: Floats) -> None:
     """The panel's part and its mirror image's in one pass, since memory sets the pace."""
     rows, width = panel.shape
     mirrored = np.zeros(width)
-    for i in range(rows):
+    quarter = (rows - width) // 4
+    first = rows - 4 * quarter
+    for i in range(first):
         total, factor = 0.0, vector[i] if i >= width else 0.0
         for j in range(width):
             total += panel[i, j] * vector[j]
             mirrored[j] += panel[i, j] * factor
         product[i] += total
+    for a in range(first, first + quarter):  # Four streams keep more reads in flight than one.
+        b, c, d = a + quarter, a + 2 * quarter, a + 3 * quarter
+        ta = tb = tc = td = 0.0
+        va, vb, vc, vd = vector[a], vector[b], vector[c], vector[d]
+        for j in range(width):
+            pa, pb, pc, pd, v = panel[a, j], panel[b, j], panel[c, j], panel[d, j], vector[j]
+            ta, tb, tc, td = ta + pa * v, tb + pb * v, tc + pc * v, td + pd * v
+            mirrored[j] += pa * va + pb * vb + pc * vc + pd * vd
+        for i, total in (a, ta), (b, tb), (c, tc), (d, td):
+            product[i] += total
     for j in range(width):
         product[j] += mirrored[j]

@@ -28,15 +28,18 @@ Knots = int | ArrayLike
 
 
 class _Basis(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """A subclass gives `_functions`, whose span holds the constant, and not without the first."""
+    """A subclass gives functions whose span holds the constant, and does not without the first."""
 
     knots: Knots
     degree: int
     include_bias: bool
     _knots_at_ends = False
 
-    def _functions(self, x: Floats, knots: Floats, ends: Floats, derivative: int) -> Floats:
-        """That derivative of each function at x. Both x and the knots count from `_origin`."""
+    def _count(self, knots: Floats, ends: Floats) -> int:
+        raise NotImplementedError
+
+    def _fill(self, out: Floats, x: Floats, knots: Floats, ends: Floats, derivative: int) -> None:
+        """Write that derivative of each function at x into a row of `out`, which holds zeros."""
         raise NotImplementedError
 
     def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
@@ -44,26 +47,29 @@ class _Basis(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         checked_choice("include_bias", self.include_bias, (True, False))
         features = checked_features(self, X, reset=True)
         weights = checked_weights(sample_weight, len(features))
-        features, weights = features[weights > 0], weights[weights > 0]
+        columns, weights = features.T.compress(weights > 0, axis=1), weights[weights > 0]
         self.knots_ = [
             self._quantile_knots(x, weights) if given is None else given
-            for x, given in zip(features.T, self._given_knots(), strict=True)
+            for x, given in zip(columns, self._given_knots(), strict=True)
         ]
         self.bounds_ = np.array(
             [
                 (knots.min(initial=x.min()), knots.max(initial=x.max()))
-                for x, knots in zip(features.T, self.knots_, strict=True)
+                for x, knots in zip(columns, self.knots_, strict=True)
             ]
         )
-        self._widths = [
-            self._block(j, self.bounds_[j], 0).shape[1] for j in range(features.shape[1])
-        ]
+        pairs = zip(self.knots_, self.bounds_, strict=True)
+        self._widths = [self._count(*pair) - (not self.include_bias) for pair in pairs]
         return self
 
     def transform(self, X: ArrayLike) -> Floats:
         features = checked_features(self, X)
-        require_memory(16 * len(features) * sum(self._widths), "the basis matrix")
-        return np.hstack([self._block(j, x, 0) for j, x in enumerate(features.T)])
+        require_memory(8 * len(features) * sum(self._widths), "the basis matrix")
+        # One function to a row, so that each is contiguous, and no block is copied.
+        rows = np.zeros((sum(self._widths), len(features)))
+        for j, block in enumerate(np.split(rows, np.cumsum(self._widths)[:-1])):
+            self._fill_block(block, j, features[:, j] - self._origin(self.bounds_[j]), 0)
+        return rows.T
 
     def penalty(self, derivative: int = 2) -> Floats:
         """Ω with θᵀΩθ = Σ over columns of ∫ f⁽ᵈ⁾(x)² dx across `bounds_`, for f = basis·θ.
@@ -79,9 +85,10 @@ class _Basis(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             breaks = np.union1d(knots, self.bounds_[j])[:, None] - origin
             halves = np.diff(breaks, axis=0) / 2
             x = (breaks[:-1] + halves * (1 + nodes)).ravel()
-            roots = np.sqrt(halves * weights).reshape(-1, 1)
-            rooted = roots * self._block(j, x, derivative, shifted=True)
-            blocks.append(rooted.T @ rooted)
+            rows = np.zeros((self._widths[j], len(x)))
+            self._fill_block(rows, j, x, derivative)
+            rows *= np.sqrt(halves * weights).ravel()
+            blocks.append(rows @ rows.T)
         return np.asarray(block_diag(*blocks))
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[Any]:
@@ -93,18 +100,19 @@ class _Basis(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """Counting from the data's start keeps the digits of timestamps."""
         return float(ends[0])
 
-    def _block(self, column: int, x: Floats, derivative: int, shifted: bool = False) -> Floats:
+    def _fill_block(self, out: Floats, column: int, x: Floats, derivative: int) -> None:
+        """Here x counts from `_origin`."""
         knots, ends = self.knots_[column], self.bounds_[column]
         origin = self._origin(ends)
-        x = x if shifted else x - origin
-        return self._functions(x, knots - origin, ends - origin, derivative)[
-            :, int(not self.include_bias) :
-        ]
+        whole = out if self.include_bias else np.zeros((len(out) + 1, len(x)))
+        self._fill(whole, x, knots - origin, ends - origin, derivative)
+        if not self.include_bias:
+            out[:] = whole[1:]
 
     def _quantile_knots(self, x: Floats, weights: Floats) -> Floats:
         count = _checked_count("knots", self.knots, 2 if self._knots_at_ends else 0)
-        order = np.argsort(x)
-        x, passed = x[order], np.cumsum(weights[order])
+        order = np.argsort(x) if np.ptp(weights) else slice(None)
+        x, passed = np.sort(x), np.cumsum(weights[order])
         pieces = count - 1 if self._knots_at_ends else count + 1
         levels = passed[-1] * np.arange(1, pieces) / pieces
         # The mean of the lowest and the highest quantile, which treats weights as repeats.
@@ -146,13 +154,18 @@ class PiecewisePolynomialBasis(_BasisOfDegree):
     def __init__(self, knots: Knots = 5, degree: int = 0, include_bias: bool = True) -> None:
         super().__init__(knots, degree, include_bias)
 
-    def _functions(self, x: Floats, knots: Floats, ends: Floats, derivative: int) -> Floats:
-        region = np.searchsorted(knots, x, side="right")
+    def _count(self, knots: Floats, ends: Floats) -> int:
+        return (len(knots) + 1) * (self.degree + 1)
+
+    def _fill(self, out: Floats, x: Floats, knots: Floats, ends: Floats, derivative: int) -> None:
+        region = np.zeros(len(x), np.intp)
+        for knot in knots:  # Quicker than a search, and no more work than `out` is large.
+            region += x >= knot
         t = x - np.append(ends[0], knots)[region]
-        values = np.zeros((len(x), len(knots) + 1, self.degree + 1))
         for power in range(self.degree + 1):
-            values[np.arange(len(x)), region, power] = _power(t, power, derivative)
-        return values.reshape(len(x), (len(knots) + 1) * (self.degree + 1))
+            out[region * (self.degree + 1) + power, np.arange(len(x))] = _power(
+                t, power, derivative
+            )
 
 
 class TruncatedPowerBasis(_BasisOfDegree):
@@ -164,25 +177,31 @@ class TruncatedPowerBasis(_BasisOfDegree):
     def _origin(self, ends: Floats) -> float:
         return 0.0
 
-    def _functions(self, x: Floats, knots: Floats, ends: Floats, derivative: int) -> Floats:
-        powers = [_power(x, power, derivative) for power in range(self.degree + 1)]
-        return np.column_stack([*powers, _truncated(x[:, None] - knots, self.degree, derivative)])
+    def _count(self, knots: Floats, ends: Floats) -> int:
+        return len(knots) + self.degree + 1
+
+    def _fill(self, out: Floats, x: Floats, knots: Floats, ends: Floats, derivative: int) -> None:
+        for power in range(self.degree + 1):
+            out[power] = _power(x, power, derivative)
+        for row, knot in zip(out[self.degree + 1 :], knots, strict=True):
+            row[:] = _truncated(x - knot, self.degree, derivative)
 
 
 class BSplineBasis(_BasisOfDegree):
     """B-splines on the interior knots, clamped at `bounds_`. The end pieces continue beyond."""
 
-    def _functions(self, x: Floats, knots: Floats, ends: Floats, derivative: int) -> Floats:
-        if ends[0] == ends[1]:
-            return _power(x, 0, derivative)[:, None]
+    def _count(self, knots: Floats, ends: Floats) -> int:
+        return len(np.setdiff1d(knots, ends)) + self.degree + 1 if ends[0] < ends[1] else 1
+
+    def _fill(self, out: Floats, x: Floats, knots: Floats, ends: Floats, derivative: int) -> None:
         degree, inner = self.degree, np.setdiff1d(knots, ends)
         padded = np.concatenate([[ends[0]] * (degree + 1), inner, [ends[1]] * (degree + 1)])
-        count = len(inner) + degree + 1
-        if derivative > degree:  # SciPy can crash on these.
-            return np.zeros((len(x), count))
-        if derivative == 0:
-            return np.asarray(BSpline.design_matrix(x, padded, degree, extrapolate=True).toarray())
-        return np.asarray(BSpline(padded, np.eye(count), degree)(x, derivative))
+        if len(out) == 1:
+            out[0] = _power(x, 0, derivative)
+        elif derivative == 0:
+            BSpline.design_matrix(x, padded, degree, extrapolate=True).T.toarray(out=out)
+        elif derivative <= degree:  # SciPy can crash on higher ones, which are zero.
+            out[:] = BSpline(padded, np.eye(len(out)), degree)(x, derivative).T
 
 
 class NaturalCubicBasis(_Basis):
@@ -201,22 +220,24 @@ class NaturalCubicBasis(_Basis):
     def _origin(self, ends: Floats) -> float:
         return 0.0
 
-    def _functions(self, x: Floats, knots: Floats, ends: Floats, derivative: int) -> Floats:
-        lines = [_power(x, power, derivative) for power in range(min(2, len(knots)))]
+    def _count(self, knots: Floats, ends: Floats) -> int:
+        return len(knots)
+
+    def _fill(self, out: Floats, x: Floats, knots: Floats, ends: Floats, derivative: int) -> None:
+        for power, row in enumerate(out[:2]):
+            row[:] = _power(x, power, derivative)
         if len(knots) < 3:
-            return np.column_stack(lines)
-        early, (late, last) = knots[:-2], knots[-2:]
-        inside, beyond = np.minimum(x, last)[:, None], np.maximum(x - last, 0)[:, None]
-
-        def curved(order: int) -> Floats:
-            one, other = (_truncated(inside - at, 3, order) / (last - at) for at in (early, late))
-            return np.asarray(one - other)
-
+            return
         # Beyond the last knot the cubes would cancel, so follow the tangent instead.
-        values = curved(derivative)
-        if derivative == 0:
-            values += beyond * 3 * (late - early)
-        return np.column_stack([*lines, values * (beyond == 0) if derivative > 1 else values])
+        late, last = knots[-2:]
+        inside, beyond = np.minimum(x, last), np.flatnonzero(x > last)
+        shared = _truncated(inside - late, 3, derivative) / (last - late)
+        for row, knot in zip(out[2:], knots[:-2], strict=True):
+            np.subtract(_truncated(inside - knot, 3, derivative) / (last - knot), shared, out=row)
+            if derivative == 0:
+                row[beyond] += (x[beyond] - last) * 3 * (late - knot)
+            elif derivative > 1:
+                row[beyond] = 0
 
 
 def _power(t: Floats, power: int, derivative: int) -> Floats:

@@ -49,6 +49,15 @@ def test_infinite_lam_is_linear_logistic_regression():
     assert model.df_ == pytest.approx(2)
 
 
+@pytest.mark.parametrize("far", [1e4, 1e10])
+def test_a_far_outlier_on_the_right_side_changes_nothing(far):
+    x, y = classes(80)
+    model = SplineLogistic(0.01).fit(x, y)
+    side = np.sign(model.decision_function([far]))
+    with_outlier = SplineLogistic(0.01).fit(np.append(x, far), np.append(y, side))
+    assert_allclose(with_outlier.decision_function(x), model.decision_function(x), atol=1e-9)
+
+
 def test_a_weight_is_a_repeat_count():
     x, y = classes(40)
     counts = np.arange(40) % 4
