@@ -244,5 +244,6 @@ def gcv(max_size: int) -> Iterator[Case]:
     for name, ripple in (("rough", 0.2), ("smooth", 0.15)):
         two = waves(s, np.sin(0.8 * s) + ripple * np.sin(6 * s), 0.3, 0)
         yield Case(f"two-minima.{name}", f"Two local minima, of which the {name} is lower", two)
-    if (n := max_size // 25) >= 100:  # the oracle tries about a hundred values of λ
-        yield Case(f"size.{n}", f"{n:,} random x", sized(plain.kind, n).problem.replace(lam=None))
+    for n in [n for n in SPLINE_SIZES if n <= max_size]:
+        problem = sized(plain.kind, n).problem.replace(lam=None)
+        yield Case(f"size.{n}", f"{n:,} random x", problem)

@@ -120,8 +120,8 @@ def choice_of_lam(runner: Runner, case: Case, required: float) -> Verdict:
     """The score at the solver's λ is the least there is, and its fit is the spline at that λ."""
     if not runner.solver.gcv:
         return Verdict(Status.SKIPPED, "For a solver that chooses λ, pass --gcv.")
-    problem, curve = case.problem, Curve(case.problem)
-    answer = runner.fit(case)
+    problem, answer = case.problem, runner.fit(case)
+    curve, best = _gcv_minimum(problem)
     lam = curve.lam_of(answer.values) if answer.lam is None else answer.lam
     if not lam >= 0:
         return Verdict(Status.FAILED, f"It reports λ = {lam}.")
@@ -129,13 +129,15 @@ def choice_of_lam(runner: Runner, case: Case, required: float) -> Verdict:
     if fit.status is Status.FAILED:
         whose = "any λ" if answer.lam is None else f"the λ = {lam:.4g} that it reports"
         return replace(fit, reason=f"The fit is not the spline for {whose}: {fit.reason}")
-    best = _best_lam(problem)
     excess = curve.score(lam) / (curve.score(best) or math.inf) - 1
     reason = (
-        f"It chose λ = {lam:.3g} ({curve.spline.df(lam):.1f} df). GCV is least at λ = {best:.3g} "
-        f"({curve.spline.df(best):.1f} df), and {max(excess, 0):.2%} higher at the chosen one."
+        f"It chose λ = {lam:.3g} ({curve.exact(lam)[1]:.1f} df). GCV is least at λ = {best:.3g} "
+        f"({curve.exact(best)[1]:.1f} df), and {max(excess, 0):.2%} higher at the chosen one."
     )
     return Verdict.of(digits_of(excess), GCV_DIGITS, reason)
 
 
-_best_lam = functools.lru_cache(maxsize=64)(oracles.gcv.best_lam)
+@functools.lru_cache(maxsize=16)
+def _gcv_minimum(problem: Problem) -> tuple[Curve, float]:
+    curve = Curve(problem)
+    return curve, curve.best_lam()
