@@ -1,5 +1,7 @@
 """Short notes, and what must become of the last relation in each."""
 
+# ruff: noqa: E501
+
 import pytest
 
 from kernelproof.notes import check

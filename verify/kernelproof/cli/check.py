@@ -8,7 +8,7 @@ import click
 
 from kernelproof.cli.output import Output, output_options, progress
 
-_FORMULA = re.compile(r"[=<>≤≥]|\\(?:le|ge|leq|geq|neq)\b")
+_FORMULA = re.compile(r"[=<>≤≥≠]|\\(?:[lg]eq?|[lg]eqslant|neq?|approx)(?![a-z])")
 
 
 @click.command(short_help="Check each step of the derivations in notes.")

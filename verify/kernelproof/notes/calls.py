@@ -82,7 +82,11 @@ def _applies(reader: Reader, name: Name, group: Node) -> bool:
         return (
             name.letter.text in PROBABILITIES and content.kind is Kind.SYMBOL and not use & Use.BARE
         )
-    if use & Use.SECTION or (fact and contains(fact.body, Kind.MARK) and use & Use.CALLED):
+    if (
+        use & Use.SECTION
+        or (said.sort == "element" and use & Use.CALLED)
+        or (fact and contains(fact.body, Kind.MARK) and use & Use.CALLED)
+    ):
         return True
     if said.sort or fact or (use & Use.BARE and not use & Use.CALLED):
         return False

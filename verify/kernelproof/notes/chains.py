@@ -122,7 +122,11 @@ class Chain:
         if defining := self._defining(step):
             return self._definition(step, *defining)
         valued = (
-            not step.display and not step.follows and keys_of(step.left) and not keys_of(step.right)
+            step.sign == "="
+            and not step.display
+            and not step.follows
+            and keys_of(step.left)
+            and not keys_of(step.right)
         )
         if valued and not step.alone:
             if defined and defined.head and not keys_of(defined.body):

@@ -1,7 +1,8 @@
 """The values of functions: defined, arbitrary, or elements of a reproducing kernel space."""
 
 from kernelproof.core import build
-from kernelproof.core.terms import Term
+from kernelproof.core.sorts import SCALARS
+from kernelproof.core.terms import Term, shape
 from kernelproof.notes import kinds
 from kernelproof.notes.facts import arguments, signature
 from kernelproof.notes.names import Name, name_of
@@ -33,6 +34,12 @@ def call(reader: Reader, name: Name, group: Node, args: list[Term] | None = None
         reader.doubt(f"the definition of {name.written} on line {fact.line} is not used")
     if name.key == r"\Gamma" and len(args) == 1:
         return reader.shapes.make("gamma", *args)
+    if name.letter.text in ("N", "Normal") and len(args) == 3 and not name.below:
+        return _normal_density(reader, *args)
+    if name.letter.text in ("sigmoid", "sigm", "expit", "logistic") and len(args) == 1:
+        return build.named(
+            name.written + "(#1)", 1 / (1 + reader.shapes.make("exp", -args[0])), *args
+        )
     said = reader.problem.setting.about(name)
     if len(args) == 2 and (
         section or {"kernel", "psd"} <= said.traits or {"kernel", "pd"} <= said.traits
@@ -74,3 +81,20 @@ def _feature(reader: Reader, kernel: Name, args: list[Term]) -> Term:
     reader.names[title] = kernel
     section = applied(reader, title, args, 0, kinds.SPACE)
     return build.named(kernel.written + r"(\cdot, #1)", section, *args)
+
+
+def _normal_density(reader: Reader, x: Term, mean: Term, variance: Term) -> Term:
+    """N(x; μ, Σ). Some authors give the standard deviation or the precision instead."""
+    reader.doubt("the normal density may have other parameters", fragile=True)
+    reader.scope["N(x; μ, Σ) is read as the normal density"] = None
+    shapes = reader.shapes
+    gap = shapes.same("add", x, -mean)
+    if gap.sort in SCALARS:
+        spread, distance = shapes.make("sqrt", 2 * build.PI * variance), gap**2 / variance
+    else:
+        distance = shapes.product([gap.T, shapes.square("inverse", variance), gap])
+        spread = build.sqrt(
+            (2 * build.PI) ** shape(shapes.now(gap))[0] * shapes.square("det", variance)
+        )
+    density = shapes.make("exp", -distance / 2) / spread
+    return shapes.make("named", density, x, mean, variance, data=r"\mathcal{N}(#1; #2, #3)")

@@ -19,6 +19,13 @@ def stray(step: Step, fixed: set[Node]) -> str:
             continue
         outside = fixed | {x.letter for x in free_names(other)} | _outside_sums(side)
         free = {x.letter for x in free_names(side)} - outside
+        free -= {
+            x
+            for part in side.walk()
+            if part.kind is Kind.OPERATOR
+            for x in part.children[0].walk()
+            if x not in bound_by(part)
+        }
         for total in side.walk():
             own = set(bound_by(total)) if total.text in ("sum", "prod") else set()
             if (

@@ -32,14 +32,14 @@ CUES = {
     ),
     Cue.ASSUME: _words(
         r"let|lets|letting|defin\w+|denot\w+|put|set|suppos\w+|assum\w+|subject to|s\.t\.|fix|"
-        r"satisf\w+|constrain\w+|conditions?|requir\w+|impos\w+|consider|take|choose|chosen|pick|"
+        r"satisfy\w*|constrain\w+|conditions?|requir\w+|impos\w+|consider|take|choose|chosen|pick|"
         r"solves?|solutions? (?:of|to)|roots? of|hypothes[ei]s|model(?:led|ed|s)?|introduc\w+|"
         r"meaning|obey\w*|update[sd]? (?:rule|as|by|is|are)|called|say|given(?! by)|"
         r"(?<!can )(?<!may )write|writing|instead|replac\w+|normali[sz]e|enforc\w+|ensur\w+|"
         r"property that"
     ),
     Cue.CASE: _words("if|iff|when|whenever|unless|until|whether|case|provided|as long as|e\\.g\\."),
-    Cue.ASIDE: _words("where|with|for|here|such that|so that|using|under|at"),
+    Cue.ASIDE: _words("where|with|for|here|satisfies|such that|so that|using|under|at"),
 }
 LEADS = {"implies": Cue.CLAIM, "iff": Cue.CLAIM, "impliedby": Cue.CASE, "exists": Cue.CASE}
 
@@ -123,17 +123,17 @@ TRAITS: tuple[tuple[re.Pattern[str], tuple[str, ...]], ...] = tuple(
 NEGATION = _words("not|no|never|neither|nor|without|non")
 # Words that tie a symbol to others. They matter unless the symbol is introduced with its own set.
 DERIVED = _words(
-    r"means?|averages?|variances?|covariances?|deviations?|estimat\w+|residuals?|errors?|sums?|"
+    r"probabilit\w+|means?|averages?|variances?|covariances?|deviations?|estimat\w+|residuals?|errors?|sums?|"
     r"total|fitted|predict\w+|differences?|ratios?|distances?|lengths?|norms?|counts?|proportions?|"
     r"fractions?|frequenc\w+|moments?|median|statistics?|correlations?|precisions?|scores?|loss|"
-    r"outputs?|margins?|labels?|angles?|area|radius|entries|entry|elements?|components?|"
+    r"outputs?|margins?|labels?|angles?|area|radius|elements?|components?|"
     r"coordinates?|(?:rows?|columns?)(?! vec)"
 )
 # Words that always give a symbol properties beyond its sort.
 SPECIAL = _words(
     r"eigen\w*|singular|decomposition|factori[sz]ation|svd|basis|bases|projections?|projector|"
     r"solutions?|solves?|minimi[sz]\w+|maximi[sz]\w+|minimum|maximum|optim\w+|roots?|inverse|"
-    r"pseudo-?inverse|gradients?|derivatives?|hessians?|jacobians?|probabilit\w+|densit\w+|"
+    r"pseudo-?inverse|gradients?|derivatives?|hessians?|jacobians?|densit\w+|"
     r"distribut\w+|likelihoods?|posteriors?|convex|concave|linear|affine|monoton\w+|increasing|"
     r"decreasing|bounded|lipschitz|smooth|periodic|even|odd|binary|indicators?|one-hot|stochastic|"
     r"permutation|rotation|reflection|rank|independent|uncorrelated|orthonormal|orthogonal|"

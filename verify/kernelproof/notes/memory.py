@@ -150,6 +150,13 @@ class Memory:
                     relations[fact] = None
             for fact in relations:
                 follow(fact.tree)
+        lapsed = [
+            x
+            for key in keys
+            for x in (*self._relations.get(key, ()), self.definitions.get(key))
+            if x and x.until is not None and 0 < self.now - x.until <= 3
+        ]
+        doubts += sorted({f"line {x.line} may still apply" for x in lapsed if subjects(x) <= keys})
         stale = frozenset(key for key, fact in definitions.items() if self.is_stale(fact))
         described = {key: self._recalled(key) for key in keys if key in self.descriptions}
         for said in list(described.values()):
@@ -181,6 +188,7 @@ def _keys_with_wholes(tree: Node) -> frozenset[str]:
         for name in free_names(tree)
         for count in (1, 2)
         if (whole := name.whole(count))
-        for array in whole.fonts()
+        for font in whole.fonts()
+        for array in (font, font.raised() if count == 2 else font)
     }
     return keys_of(tree) | called_keys(tree) | wholes

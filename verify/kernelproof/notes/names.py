@@ -84,15 +84,25 @@ class Name:
         """The indices that `whole(count)` takes off."""
         return [self.indices[int(place[1:]) - 1] for place in self.below[-count:]]
 
+    def raised(self) -> "Name":
+        """Itself in capitals: authors write aᵢⱼ for an entry of A."""
+        return self._with(replace(self.letter, text=self.letter.text.title()))
+
+    def _with(self, other: Node) -> "Name":
+        old = spell(self.letter)
+        stem = (
+            spell(other)
+            if self.stem == old
+            else self.stem.replace(f"{{{old}}}", f"{{{spell(other)}}}", 1)
+        )
+        return replace(self, letter=other, stem=stem)
+
     def fonts(self) -> list["Name"]:
         """Itself, and itself in or out of bold: authors write xᵢ for an entry of a bold x."""
-        other = replace(self.letter, style="" if self.letter.style == "bold" else "bold")
-        stem = (
-            self.stem.replace(spell(self.letter), "\0", 1)
-            if self.stem == spell(self.letter)
-            else self.stem.replace(f"{{{spell(self.letter)}}}", "{\0}", 1)
-        )
-        return [self, replace(self, letter=other, stem=stem.replace("\0", spell(other)))]
+        return [
+            self,
+            self._with(replace(self.letter, style="" if self.letter.style == "bold" else "bold")),
+        ]
 
 
 @lru_cache(maxsize=8192)
@@ -162,7 +172,9 @@ def bound_by(tree: Node) -> list[Node]:
         if part.kind is Kind.GIVEN:
             part = part.children[0]
         sides = part.children[::2] if part.kind is Kind.CHAIN else (part,)
-        if len(sides) > 2 or offset(sides[0])[0].kind is Kind.EMPTY:
+        if part.kind is Kind.CHAIN and part.children[1].text == ":":
+            sides = sides[:1]
+        elif len(sides) > 2 or offset(sides[0])[0].kind is Kind.EMPTY:
             sides = sides[1:-1] or sides[1:]
         else:
             sides = sides[:1]

@@ -224,7 +224,7 @@ def _joined(part: Node) -> Node:
     if part.kind is not Kind.ROW:
         return part
     found: list[Node] = []
-    for factor in part.children:
+    for factor in _bracketed(part.children):
         last, (base, rewrap) = found[-1] if found else EMPTY, peel(factor)
         if last == letter(r"\Delta") and name_of(base):
             found[-1] = rewrap(Node(Kind.ACCENT, "Delta", (base,), factor.span))
@@ -261,3 +261,20 @@ def _reach(part: Node) -> Node:
                 terms = (*part.children[:place], whole, *rest[inside[-1] :])
                 return terms[0] if len(terms) == 1 else replace(part, children=terms)
     return part
+
+
+def _bracketed(parts: tuple[Node, ...]) -> tuple[Node, ...]:
+    """𝔼 XY is 𝔼[XY]: with no bracket, an expectation reaches to the next one."""
+    marks = [
+        at
+        for at, x in enumerate(parts)
+        if (base := peel(x)[0]).text == "E" and base.style in ("bb", "roman")
+    ]
+    for at, end in reversed([*zip(marks, [*marks[1:], len(parts)], strict=False)]):
+        if at + 1 < end and not is_group(peel(parts[at + 1])[0]):
+            parts = (
+                *parts[: at + 1],
+                node(Kind.GROUP, row(parts[at + 1 : end]), text="[]"),
+                *parts[end:],
+            )
+    return parts

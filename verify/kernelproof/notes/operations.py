@@ -10,7 +10,7 @@ from kernelproof.core.sorts import INTEGERS, SCALARS, SIZE, Matrix, Space
 from kernelproof.core.terms import ONE, Term, shape, symbol, term
 from kernelproof.notes import calculus, calls, sums, symbols
 from kernelproof.notes.conditions import condition
-from kernelproof.notes.names import INDICES
+from kernelproof.notes.names import INDICES, bound_by, name_of
 from kernelproof.notes.nodes import (
     TRANSPOSE,
     NotUnderstood,
@@ -26,6 +26,7 @@ from kernelproof.notes.reader import Reader
 from kernelproof.notes.shapes import Mismatch
 from kernelproof.notes.spelling import spell
 from kernelproof.notes.syntax import EMPTY, Kind, Node
+from kernelproof.notes.usage import Use
 
 _RATIOS = {
     "cot": ("cos", "sin"), "coth": ("cosh", "sinh"), "sec": ("", "cos"), "csc": ("", "sin"),
@@ -225,7 +226,11 @@ def _cases(reader: Reader, tree: Node) -> Term:
 
 def _operator(reader: Reader, tree: Node) -> Term:
     name, (below, above, body) = tree.text, tree.children
-    if name in ("sum", "prod"):
+    variables = [name_of(x) for x in bound_by(tree)]
+    counted = variables and all(x and reader.use(x) & Use.WHOLE for x in variables)
+    if name in ("sum", "prod") or (
+        name in ("max", "min") and counted and not any(x.text in ("in", "!=") for x in below.walk())
+    ):
         return sums.ranged(reader, tree)
     if rule := {"tuple": sums.table, "lim": calculus.limit, "nabla": calculus.gradient}.get(name):
         return rule(reader, tree)

@@ -211,6 +211,11 @@ def _from_words(before: str, after: str, trees: list[Node], subject: Node) -> De
     copula = lexicon.COPULA.match(after)
     rest = after[copula.end() :] if copula else after
     rest = lexicon.AFTER_ENDS.split(rest, maxsplit=1)[0]
+    rest = re.split(r"(?:,|\b(?:but|and|though))\s+(?=not\b)", rest)[0]
+    members = re.match(
+        r"\s*of\s+(?!the\b|an?\b)", rest
+    )  # "a sequence x₁, …, xₙ of positive numbers"
+    rest = rest[members.end() :] if members else rest
     adjective = any(pattern.match(rest.strip()) for pattern, _ in lexicon.TRAITS)
     typed = any("declared" in said.traits for _, said in subjects(subject))
     said = _of_phrase(noun, trees, typed)
@@ -225,11 +230,22 @@ def _from_words(before: str, after: str, trees: list[Node], subject: Node) -> De
             if said.doubt or not definite or plain
             else replace(said, doubt=_tidied(rest), derived=True)
         )
-    nearest = "" if rest.split()[:1] == ["and"] else " ".join(rest.split(",")[0].split()[:6])
-    if lexicon.SWEEPING.search(nearest) or (
-        (copula or subject.kind is not Kind.CHAIN)
-        and lexicon.SPECIAL.search(nearest)
-        and not lexicon.NEGATION.search(rest)
+    nearest = (
+        ""
+        if re.match(r"\s*(?:and|the|an?)\b", rest) and not copula
+        else " ".join(rest.split(",")[0].split()[:6])
+    )
+    unused = not lexicon.NEGATION.search(rest) and any(
+        x.search(nearest) for x, _ in lexicon.TRAITS[:-5]
+    )
+    if (
+        unused
+        or lexicon.SWEEPING.search(nearest)
+        or (
+            (copula or subject.kind is not Kind.CHAIN)
+            and lexicon.SPECIAL.search(nearest)
+            and not lexicon.NEGATION.search(rest)
+        )
     ):
         return replace(said, doubt=_tidied(nearest), derived=False)
     return said

@@ -4,7 +4,7 @@ import heapq
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import count, permutations
 
 from kernelproof.core.claims import Claim
 from kernelproof.core.sorts import INT, REAL, SCALARS, SIZE, Function, Matrix
@@ -264,6 +264,7 @@ def _assemble(reader: Reader, statement: Term) -> Reading:
         ):
             undeclared.append(name.written)
     _doubt_series(reader, statement)
+    unknowns += _kin(names)
     if capitals := [
         x.data
         for x, name in names.items()
@@ -351,3 +352,18 @@ def _fixes_stranger(tie: Term, uses: Counter[Term]) -> bool:
     return len(strangers) == len(quantities(tie)) or (
         tie.op == "eq" and any(x.sort in SCALARS or isinstance(x.sort, Function) for x in strangers)
     )
+
+
+def _kin(names: Mapping[Term, Name]) -> Iterator[str]:
+    """Symbols that share a letter may be one thing: in two fonts, or an array and its parts."""
+    for (a, one), (b, other) in permutations(names.items(), 2):
+        if (
+            one.letter.text.lower() != other.letter.text.lower()
+            or one.stem.count("\\") - one.bold != other.stem.count("\\") - other.bold
+        ):
+            continue
+        fonts = one.letter.text == other.letter.text and one.letter.style != other.letter.style
+        member = b.sort.result if isinstance(b.sort, Function) else b.sort
+        part = isinstance(a.sort, Matrix) and not one.indices and other.indices and member != a.sort
+        if (fonts and one.below == other.below) or (part and isinstance(b.sort, Function)):
+            yield f"{other.written} may be tied to {one.written}"

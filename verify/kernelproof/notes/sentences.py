@@ -129,7 +129,7 @@ def _find_cues(sentence: Sentence) -> None:
         own = lexicon.LEADS.get(mention.statement.lead) or cue_of(words)
         side = cue in (Cue.CASE, Cue.ASIDE)
         if own is not Cue.NONE:
-            qualifies = own is Cue.ASIDE and not re.search(r"\b(such|so) that", words)
+            qualifies = own is Cue.ASIDE and not re.search(r"\b(such|so) that|satisfies", words)
             cue, trailing = own, after_main and (qualifies or (own is Cue.CASE and length < 4))
         elif (
             (length > 2 and (after_display or (side and ("," in words or display))))

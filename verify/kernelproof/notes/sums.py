@@ -24,7 +24,7 @@ from kernelproof.notes.usage import Use
 ANY_LENGTH = symbol(r"N_{\infty}", SIZE)
 
 
-_OPERATORS = {"sum": "sum", "prod": "product", "max": "maximum"}
+_OPERATORS = {"sum": "sum", "prod": "product", "max": "maximum", "min": "maximum"}
 
 
 _ORDERS = ("!=", "<", "<=", ">", ">=")
@@ -55,7 +55,11 @@ def _range(reader: Reader, tree: Node) -> _Range:
     )
     for left, sign, right in (link for chain in parts for link in links(chain)):
         outer = right not in variables
-        if sign.text == "in":
+        if sign.text == ":":
+            continue
+        if (sign.text == "in" and left in variables) or (
+            sign.text == "in" and left.kind is Kind.LIST
+        ):
             member_of = right
         elif sign.text in ("=", ">=") and first == EMPTY and left in variables and outer:
             first, last = (
@@ -68,7 +72,7 @@ def _range(reader: Reader, tree: Node) -> _Range:
             first = left
         elif sign.text == "<=" and last == EMPTY and outer:
             last = right
-        elif sign.text in _ORDERS:
+        elif sign.text in (*_ORDERS, "="):
             tests.append(Node(Kind.CHAIN, "", (left, sign, right)))
             variables += [right] * (outer and _is_loose_index(reader, right))
         else:
@@ -79,8 +83,10 @@ def _range(reader: Reader, tree: Node) -> _Range:
 
 
 def ranged(reader: Reader, tree: Node) -> Term:
-    """A sum or a product, over one variable or several."""
+    """A sum, product, maximum or minimum, over one variable or several."""
     span = _range(reader, tree)
+    if span.tests and tree.text in ("max", "min"):
+        raise NotUnderstood("the range of a maximum is not understood")
     low = ONE if span.first == EMPTY else reader.integer(span.first)
     limited = span.first != EMPTY or span.last != EMPTY
     extents: dict[Term, Term] = {}
@@ -101,9 +107,10 @@ def ranged(reader: Reader, tree: Node) -> Term:
                 if neutral
                 else build.cases((test, result), otherwise=1)
             )
+    result = -result if tree.text == "min" else result
     for index, high in reversed(extents.items()):
         result = reader.shapes.make(_OPERATORS[tree.text], index, result, low, high)
-    return result
+    return -result if tree.text == "min" else result
 
 
 def _is_loose_index(reader: Reader, index: Node) -> bool:

@@ -29,10 +29,13 @@ def named_value(reader: Reader, name: Name) -> Term:
     if name in reader.bound:
         return reader.bound[name]
     if fact := definition(reader, name):
-        return unfold(reader, fact, name)
-    for special in (_constant, _entry, _mean):
-        if (found := special(reader, name)) is not None:
+        found = unfold(reader, fact, name)
+        if found.sort in INTEGERS or not reader.use(name) & (Use.WHOLE | Use.SIZE):
             return found
+        reader.doubt(f"the definition on line {fact.line} is not used")
+    for special in (_constant, _entry, _mean):
+        if (usual := special(reader, name)) is not None:
+            return usual
     return generic(reader, name)
 
 
@@ -165,7 +168,8 @@ def _entry(reader: Reader, name: Name) -> Term | None:
         return None
     for count in (2, 1):
         whole = name.whole(count)
-        for array in whole.fonts() if whole else ():
+        arrays = whole.fonts() if whole else []
+        for array in arrays + [x.raised() for x in arrays if count == 2]:
             said = problem.setting.about(array)
             stated = (
                 said.sizes

@@ -60,7 +60,7 @@ def _candidates(reading: Reading) -> Iterator[list[Term]]:
             if (
                 letter in letters.split()
                 and (x in numbers) == (at > 2)
-                and (letter not in "xXt" or x in lengths)
+                and (letter not in "xtzsD" or x in lengths)
             ):
                 yield [stated(have, x)]
         if x in lengths and x in numbers:
