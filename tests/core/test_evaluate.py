@@ -103,7 +103,9 @@ ENCLOSED = [
 ]
 
 
-@pytest.mark.parametrize(("expression", "expected"), ENCLOSED, ids=lambda item: str(item)[:40])
+@pytest.mark.parametrize(
+    ("expression", "expected"), ENCLOSED, ids=[str(e)[:40] for e, _ in ENCLOSED]
+)
 def test_balls_are_narrow_and_hold_the_value(expression, expected):
     found = evaluate(expression, VALUES)
     with ctx.workprec(300):

@@ -33,6 +33,8 @@ ARGUMENTS = {
     "block_determinant": (A, X, Y, b.matrix("D", p, p)),
     "inverse_order": (A, B, u),
     "logarithms": (x, y),
+    "binomial_theorem": (x, y, n),
+    "operator_norm": (Y, u),
     "full_rank": (A,),
 }
 

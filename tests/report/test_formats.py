@@ -193,6 +193,9 @@ def test_long_formulas_break_only_outside_groups():
     html = wrapping(rf"x = {fraction} \text{{ and }} y > 0 \implies z = {fraction} + 1")
     assert [clause.count("<math") for clause in html.split('class="clause"')[1:]] == [1, 1, 3]
     assert "<code" not in html
+    column = r"\begin{pmatrix} 1 \\ 2 \end{pmatrix}"
+    html = wrapping(rf"\begin{{gathered}} x = {column} \\ y = {column} \end{{gathered}}")
+    assert [row.count("<mtr>") for row in html.split("<br>")] == [2, 2]
 
 
 def test_rows_of_an_alignment_are_typeset():

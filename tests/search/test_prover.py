@@ -361,6 +361,27 @@ CASES = {
         eq(b.limit(b.sin(t) / t, t, 0), 1),
         eq(b.limit((x * t + 1) / (x * t + 2), t, b.INFINITY), 1),
     ),
+    "binomial mean": (
+        eq(total(k, 0, n, k * b.binomial(n, k) * q**k * (1 - q) ** (n - k)), n * q),
+        eq(total(k, 0, n, k * b.binomial(n, k) * q**k * (1 - q) ** (n - k)), q),
+        b.increasing(0, q, 1),
+    ),
+    "products": (
+        eq(b.product(i, 1, n + 1, c * xs[i]), c ** (n + 1) * b.product(i, 1, n, xs[i]) * xs[n + 1]),
+        eq(b.product(i, 1, n, c * xs[i]), c * b.product(i, 1, n, xs[i])),
+    ),
+    "difference quotient": (
+        eq(b.limit(((x + t) ** 2 - x**2) / t, t, 0), 2 * x),
+        eq(b.limit(abs(t) / t, t, 0), 1),
+    ),
+    "limit at infinity": (
+        eq(b.limit(a / (a + t), t, b.INFINITY), 0),
+        eq(b.limit(t / (a * t + 1), t, b.INFINITY) * a, 1),
+    ),
+    "operator norm": (
+        norm(A * u) <= norm(A, "spectral") * norm(u),
+        norm(A * u) >= norm(A, "spectral") * norm(u),
+    ),
     "hinge": (pos(1 - x) >= b.indicator(x < 0), pos(1 - x) > b.indicator(x <= 0)),
     "termwise": (S_(abs(xs[i])) >= S_(xs[i]), S_(xs[i] ** 2) >= S_(xs[i])),
     "gibbs": (

@@ -174,7 +174,7 @@ class Report(Struct, frozen=True, kw_only=True):
     remarks: tuple[str, ...] = ()  # what was taken on trust, left aside or not found
     figures: tuple[Figure, ...] = ()
     documents: tuple[Document, ...] = ()
-    versions: dict[str, str] = {}  # noqa: RUF012 (msgspec copies it)
+    versions: dict[str, str] = {}
 
     def counts(self) -> dict[Status, int]:
         found = Counter(result.status for result in self.results)

@@ -225,7 +225,7 @@ def definite(a: Array, strictly: bool) -> Truth:
     except Uncertain:
         if type(a) is not arb_mat:
             raise
-    margin = sum(abs(x).upper() for x in a.entries()).upper() * numbers.ABSOLUTE_AGREEMENT
+    margin = sum((abs(x).upper() for x in a.entries()), arb(0)).upper() * numbers.ABSOLUTE_AGREEMENT
     if not _pivots_positive(add(a, scale(margin, identity(a.nrows()))), strictly=True):
         return Truth.FALSE
     return Truth.UNLIKELY if strictly else min(symmetric, Truth.LIKELY)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from kernelproof.core.build import (
     all_of,
     between,
+    binomial,
     blocks,
     cos,
     det,
@@ -25,7 +26,8 @@ from kernelproof.core.build import (
     sin,
     total,
 )
-from kernelproof.core.terms import Term, shape
+from kernelproof.core.sorts import INT
+from kernelproof.core.terms import Term, fresh, shape, symbol
 
 
 def exp_tangent(x: Term) -> Term:
@@ -122,6 +124,25 @@ def inverse_order(small: Term, large: Term, u: Term) -> Term:
     )
 
 
+def binomial_theorem(a: Term, b: Term, n: Term) -> Term:
+    """With its first two derivatives in a."""
+    k = fresh(symbol("k", INT), (a + b + n).free)
+    weight = binomial(n, k) * a**k * b ** (n - k)
+    return all_of(
+        implies(n >= 0, eq(total(k, 0, n, weight), (a + b) ** n)),
+        implies(n >= 1, eq(total(k, 0, n, k * weight), n * a * (a + b) ** (n - 1))),
+        implies(
+            n >= 1,
+            eq((a + b) * total(k, 0, n, k**2 * weight), n * a * (n * a + b) * (a + b) ** (n - 1)),
+        ),
+    )
+
+
+def operator_norm(left: Term, right: Term) -> Term:
+    stretch = norm(left, "spectral")
+    return (norm(left * right) <= stretch * norm(right)) & between(0, stretch, norm(left))
+
+
 def full_rank(square: Term) -> Term:
     return implies(ne(det(square), 0), eq(rank(square), shape(square)[0]))
 
@@ -147,6 +168,8 @@ LEMMAS: dict[str, Callable[..., Term]] = {
         product_of_determinants,
         block_determinant,
         inverse_order,
+        binomial_theorem,
+        operator_norm,
         full_rank,
     )
 }

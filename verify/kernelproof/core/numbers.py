@@ -4,11 +4,12 @@ A ball certainly contains the true value. So balls can show that two numbers dif
 they are equal, and comparisons have more than two outcomes.
 """
 
+import math
 from contextlib import suppress
 from enum import IntEnum
-from typing import Any
+from typing import Any, cast
 
-from flint import arb, fmpq, fmpq_poly, fmpz
+from flint import acb, arb, fmpq, fmpq_poly
 
 Number = Any  # an `fmpq`, an `arb` or an `Extended`; they mix freely in sums and products
 
@@ -237,7 +238,7 @@ def function(name: str, x: Number) -> Number:
         if name == "floor":
             return fmpq(x.floor())
         if name == "gamma" and x.q == 1 and x < LONGEST // 16:
-            return fmpq(fmpz.fac_ui(int(x) - 1))
+            return fmpq(math.factorial(int(x) - 1))
     return tidy(getattr(arb(x), "atan" if name == "arctan" else name)())
 
 
@@ -258,5 +259,7 @@ def real_roots(polynomial: fmpq_poly) -> list[Number]:
         if factor.degree() == 1:
             roots.append(-factor[0] / factor[1])
         else:
-            roots += [root.real for root, _ in factor.complex_roots() if root.imag.is_zero()]
+            # The stub leaves out the multiplicities.
+            found = cast("list[tuple[acb, int]]", factor.complex_roots())
+            roots += [root.real for root, _ in found if root.imag.is_zero()]
     return roots

@@ -24,6 +24,11 @@ def cost(name: str, state: tuple[Term, ...], value: Like, slope: Like) -> Term:
     return named(rf"C({name};\, #1, #2)", body, value, slope)
 
 
+def new_cost(update: str, arguments: str, state: tuple[Term, ...]) -> Term:
+    parts = (named(rf"{x}_{{\mathrm{{{update}}}}}", v) for x, v in zip("apube", state, strict=True))
+    return cost(rf"\operatorname{{{update}}}({arguments})", tuple(parts), f, g)
+
+
 def up_to_constant(number: int, left: Term, right: Term) -> Term:
     """The sides differ by what they differ by for the zero curve."""
     constant = substitute(left - right, dict.fromkeys([f, g, alpha, beta], ZERO))
@@ -41,24 +46,26 @@ def cubic(value: Like, slope: Like, bend: Term, twist: Term) -> tuple[Term, Term
 
 def advancing(sweep: Any) -> Term:
     """Any cubic φ that ends at (f, g) costs the new state's cost, plus squares that can vanish."""
-    after = cost(r"\operatorname{advance}(s, h)", sweep.advance.py_func(first, h, h / lam), f, g)
+    after = new_cost("advance", "s, h", sweep.advance.py_func(first, h, h / lam))
     value, slope, energy = cubic(f, g, alpha, beta)
     total = cost("s", first, named(r"\varphi(0)", value), named(r"\varphi'(0)", slope))
     total += lam * named(r"\int_0^h \varphi''^2", energy)
 
-    best_bend, best_twist = derivative(after, g) / (2 * lam), -derivative(after, f) / (2 * lam)
+    best_bend = named(r"\alpha^*", derivative(after, g) / (2 * lam))
+    best_twist = named(r"\beta^*", -derivative(after, f) / (2 * lam))
     value, slope, energy = cubic(0, 0, alpha - best_bend, beta - best_twist)
+    value, slope = named(r"\delta(0)", value), named(r"\delta'(0)", slope)
     a, p, _, b, _ = first
     squares = a * (value + p * slope) ** 2 + b * slope**2 + lam * energy
-    return up_to_constant(2, total, after + named(r"\lVert \varphi - \varphi^* \rVert^2", squares))
+    return up_to_constant(2, total, after + named(r"\lVert \delta \rVert^2", squares))
 
 
 def claim() -> Claim:
     from kernelproof_solvers.splines import sweep as module
 
     sweep: Any = module
-    observed = cost(r"\operatorname{observe}(s, y, w)", sweep.observe.py_func(first, y, w), f, g)
-    joined = cost(r"\operatorname{join}(s, s')", sweep.join.py_func(first, second), f, g)
+    observed = new_cost("observe", "s, y, w", sweep.observe.py_func(first, y, w))
+    joined = new_cost("join", "s, s'", sweep.join.py_func(first, second))
     best_f, best_g = map(named, [r"\hat f", r"\hat g"], sweep.minimum.py_func(second))
     a, p, u, b, e = second
     slope_for_f = named("g^*", (e - a * p * (f - u)) / (a * p**2 + b))
@@ -77,7 +84,7 @@ def claim() -> Claim:
         [first[0] >= 0, first[3] > 0, a > 0, b > 0, w > 0, h > 0, lam > 0],
         title="The solver's own update formulas are exact",
         group=GROUP,
-        scope="every state, datum and gap, so any number of knots; in exact arithmetic",
+        scope="Every state, datum and gap, so any number of knots. Rounding is left to the audit.",
         derivation=[
             Step(
                 "A state s = (a, p, u, b, e) holds the least cost of the data passed so far.",
@@ -88,14 +95,14 @@ def claim() -> Claim:
                 "kernelproof_solvers.splines.sweep are called on symbols. Nothing is retyped."
             ),
             Step(
-                "φ is any cubic with value f and slope g at h. The last term for advance is a sum "
-                "of squares that vanishes for one such cubic, so the new cost is the least one.",
+                "φ is any cubic with value f and slope g at h, and δ is its difference from one "
+                "such cubic. These squares vanish with δ, so the new cost is the least one.",
                 r"\lVert \delta \rVert^2 = a (\delta(0) + p \delta'(0))^2 + b \delta'(0)^2"
                 r" + \lambda \int_0^h \delta''^2",
             ),
             Step(
-                "The fourth line completes the square. So minimum gives the best value and slope, "
-                "and variance gives the v from which the leverages follow."
+                "The fourth equation completes the square. So minimum gives the best value and "
+                "slope, and variance gives the v from which the leverages follow."
             ),
         ],
     )

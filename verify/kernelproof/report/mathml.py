@@ -22,6 +22,8 @@ NESTING = (
 CLAUSE = re.compile(
     rf"(?P<cut>\\text\{{ (?:and|or) \}}|\\(?:implies|iff|quad)\b)|{NESTING}|\\[A-Za-z]+|\\."
 )
+GATHERED = re.compile(r"\\begin\{gathered\}(.*)\\end\{gathered\}", re.DOTALL)
+ROW = re.compile(rf"(?P<cut>\\\\)|{NESTING}|\\[A-Za-z]+|\\.")
 PIECE = re.compile(rf"(?P<cut> (?:[-+=<>]|\\(?:le|ge|neq|succeq)) )|{NESTING}|\\[A-Za-z]+|\\.")
 
 
@@ -58,6 +60,10 @@ def wrapping(latex: str, display: bool = False) -> Markup:
 
     Browsers never break a line inside MathML, so each piece is a formula of its own.
     """
+    if (lines := GATHERED.fullmatch(latex)) and convert(latex, display):
+        rows = [row.removeprefix("\\\\") for row in cut(lines[1], ROW)]
+        if rows[1:]:
+            return Markup("<br>").join(wrapping(row, display) for row in rows)
     style = r"\displaystyle " if display else ""
     clauses = []
     for clause in cut(latex, CLAUSE):

@@ -141,6 +141,9 @@ def _products(context: Context, written: Term, normal: Term) -> Iterator[Step]:
     for u, v in pairs:
         if context.normal(u) != context.normal(v):
             yield Step("cauchy_schwarz", (u, v), final=True)
+    for part in lengths:
+        if part.op == "matmul":
+            yield Step("operator_norm", part.args, final=True)
     inverses = [
         (u, w[0].args[0])
         for _, u, w, v in _bilinear_terms(context, normal)

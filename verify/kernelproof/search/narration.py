@@ -66,5 +66,7 @@ WORDS = {
     "sylvester": "Use Sylvester's determinant identity.",
     "block_determinant": "Expand the determinant of a block matrix by a Schur complement.",
     "inverse_order": "Inversion reverses the order of positive definite matrices.",
+    "binomial_theorem": "Use the binomial theorem.",
+    "operator_norm": "A matrix stretches by at most its spectral norm.",
     "full_rank": "An invertible matrix has full rank.",
 }

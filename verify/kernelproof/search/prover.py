@@ -12,7 +12,7 @@ from kernelproof.core.algebra import Budget, Exhausted, truth
 from kernelproof.core.certificates import BadCertificate, Goal, Oracle, Proof, apply, first_goal
 from kernelproof.core.claims import Claim
 from kernelproof.results import Trust
-from kernelproof.search import completion, estimates, outside, tactics
+from kernelproof.search import completion, estimates, identities, outside, tactics
 from kernelproof.search.tactics import Plan, Step
 
 DEFAULT = 200_000
@@ -30,12 +30,13 @@ class Tactic(NamedTuple):
 
 
 TACTICS = (
-    Tactic(tactics.structural_lemmas, safe=True),
+    Tactic(identities.structural_lemmas, safe=True),
     Tactic(tactics.connective, once=False, safe=True),
     Tactic(tactics.clear_inverses, share=0.3),
     Tactic(tactics.plain_entries, share=0.3),
     Tactic(tactics.forget, share=0.2),
-    Tactic(tactics.determinants),
+    Tactic(identities.determinants),
+    Tactic(identities.binomial_sums),
     Tactic(estimates.squares, safe=True),
     Tactic(estimates.complete_squares, share=0.3),
     Tactic(completion.overlaps, share=0.5),
@@ -61,7 +62,7 @@ def find_proof(claim: Claim, effort: int = DEFAULT) -> Proof | None:
         goal = first_goal(claim, budget)
         chain: Chain = []
         for lemma in claim.lemmas:
-            for step in (*tactics.consequences(goal), Step("have", (lemma,))):
+            for step in (*identities.consequences(goal), Step("have", (lemma,))):
                 *sides, goal = apply(goal, step.rule, step.terms, ORACLES)
                 chain.append((step, list(_all(sides, step, frozenset(), 0))))
                 if len(chain[-1][1]) < len(sides):

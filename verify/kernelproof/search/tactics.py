@@ -5,18 +5,16 @@ from itertools import product
 from typing import NamedTuple
 
 from kernelproof.core.algebra import Context, truth
-from kernelproof.core.algebra.evident import chain
 from kernelproof.core.algebra.logic import pushed
-from kernelproof.core.algebra.polynomials import UNIT, Monomial, as_term, word_term
+from kernelproof.core.algebra.polynomials import as_term
 from kernelproof.core.algebra.signs import SIGNS, finite
-from kernelproof.core.build import all_of, between, eq, forall, identity, indicator, inner
+from kernelproof.core.build import all_of, between, eq, indicator, inner
 from kernelproof.core.certificates import BadCertificate, Goal, apply
 from kernelproof.core.claims import Claim
-from kernelproof.core.sorts import INT, INTEGERS, SCALARS, Matrix, Space
+from kernelproof.core.sorts import INT, INTEGERS, Matrix, Space
 from kernelproof.core.terms import (
     BINDERS,
     ONE,
-    ZERO,
     Term,
     fresh,
     make,
@@ -77,7 +75,7 @@ def closed(root: Term, *ops: str) -> list[Term]:
 
 
 def plausible(goal: Goal, step: Step) -> bool:
-    """Whether a step leaves goals that survive a few instances. A false goal is dear to give up on."""
+    """Whether a step's goals survive a few instances. A false goal is dear to give up on."""
     try:
         wanted = all_of(*(new.statement for new in apply(goal, step.rule, step.terms, {})))
     except BadCertificate:
@@ -98,88 +96,6 @@ def opened(binder: Term) -> tuple[Term, Term, Term, Term]:
 def connective(goal: Goal) -> Iterator[Plan]:
     if pushed(goal.statement).op in ("and", "or", "implies", "forall", "every", "psd", "pd", "not"):
         yield [Step("intro")]
-
-
-def structural_lemmas(goal: Goal) -> Iterator[Plan]:
-    if steps := consequences(goal):
-        yield steps
-
-
-def consequences(goal: Goal) -> list[Step]:
-    """Facts about inverses and vanishing squares, which rewriting cannot find."""
-    context, steps = goal.context, []
-    for rule in context.rules:
-        left, right = rule.clause.body.args
-        word = rule.left.word
-        square = len(word) > 1 and not rule.clause.variables and shape(left)[0] is shape(left)[1]
-        if (
-            square
-            and shape(word[0]) == shape(left)
-            and not any(m.word for m in context.normal(right))
-        ):
-            first, second = word[0], context.canonical(word_term(word[1:]) * right.inv)
-            if not truth(context, eq(second * first, identity(shape(left)[0]))):
-                steps.append(Step("one_sided_inverse", (first, second)))
-    for fact in context.facts:
-        if (
-            fact.op == "eq"
-            and fact.args[0].op == "sum"
-            and fact.args[1] is ONE
-            and closed(goal.statement, "le", "lt", "ge", "gt")
-        ):
-            steps.append(Step("one_term", opened(fact.args[0])))  # a probability is at most 1
-        if fact.op == "eq" and fact.args[1] is ZERO:
-            for node in closed(fact.args[0], "norm", "inner", "matmul", "sum"):
-                steps += _vanishing(context, node)
-    return steps
-
-
-def _vanishing(context: Context, node: Term) -> Iterator[Step]:
-    """What follows if this part of an equation is both zero and a sum of squares."""
-    if node.sort not in SCALARS or context.normal(node):
-        return
-    if node.op == "sum":
-        i, lo, hi, body = opened(node)
-        if truth(context, forall(i, lo, hi, body >= 0)) and not truth(
-            context, forall(i, lo, hi, eq(body, 0))
-        ):
-            yield Step("sum_of_zeros", (i, lo, hi, body))
-    elif context.normal(last := node.args[-1]):
-        if not context.normal(inner(last, last)):
-            yield Step("zero_norm", (last,))
-        elif len(parts := chain(node)) == 3 and context.normal(parts[1] * last):
-            yield Step("null_direction", (parts[1], last))
-
-
-def determinants(goal: Goal) -> Iterator[Plan]:
-    steps = [Step("full_rank", node.args) for node in closed(goal.statement, "rank")]
-    for node in closed(goal.statement, "det"):
-        steps += _determinant_lemmas(goal.context, node.args[0])
-        steps += [
-            Step("block_determinant", b.args)
-            for b in closed(node, "blocks")
-            if (b.data, len(b.args)) == (2, 4)
-        ]
-    if steps:
-        yield steps
-
-
-def _determinant_lemmas(context: Context, square: Term) -> Iterator[Step]:
-    """det(A + UV) = det(A)·det(I + VA⁻¹U)."""
-    poly = context.normal(square)
-    if square.sort in SCALARS or len(poly) != 2:
-        return
-    parts = [as_term({monomial: c}, square) for monomial, c in poly.items()]
-    for base, update, monomial in zip(parts, parts[::-1], reversed(poly), strict=True):
-        scalar = as_term({Monomial(monomial.factors): poly[monomial]})
-        cuts = range(1, len(monomial.word))
-        for cut in cuts:
-            left, right = word_term(monomial.word[:cut]), word_term(monomial.word[cut:])
-            yield Step("sylvester", (scalar * base.inv * left, right))
-        if cuts and UNIT not in context.normal(base):
-            yield Step(
-                "product_of_determinants", (base, identity(shape(base)[0]) + base.inv * update)
-            )
 
 
 def clear_inverses(goal: Goal) -> Iterator[Plan]:
@@ -203,7 +119,7 @@ def clear_inverses(goal: Goal) -> Iterator[Plan]:
 
 
 def _conditions(context: Context, root: Term) -> list[Term]:
-    """The undecided conditions in a normal form, and the denominators and bases that may be zero."""
+    """The undecided conditions in a normal form, and denominators and bases that may be zero."""
     found = [
         node.args[0] if node.op == "indicator" else eq(node.args[1], 0)
         for node in closed(root, "indicator", "div")

@@ -299,7 +299,9 @@ def _within(lo: End | None, value: fmpq, hi: End | None) -> bool:
 
 def _simple_between(lo: fmpq, hi: fmpq, fraction: fmpq) -> fmpq:
     target = lo + (hi - lo) * fraction
-    rounded = (fmpq((target * below).round(), below) for below in (1, 2, 3, 4, 5, 10, 20, 100))
+    rounded = (
+        fmpq((target * below + fmpq(1, 2)).floor(), below) for below in (1, 2, 3, 4, 5, 10, 20, 100)
+    )
     return next((value for value in rounded if lo < value < hi), target)
 
 

@@ -2,7 +2,7 @@
 
 A term becomes a polynomial in atoms (symbols, sums, logarithms, ...) and in words of matrix
 letters. Equations among the facts become rewrite rules, and inequalities answer questions of sign.
-Every step is an equality, so two terms with one normal form are equal. The converse is not promised.
+Every step is an equality, so two terms with one normal form are equal. The converse may fail.
 
 Operators are total here: 1/0 = 0, and a singular matrix has the inverse 0. A law with a condition,
 such as x/x = 1, is used only where the facts imply it, so a certificate may mention any term.
@@ -15,6 +15,7 @@ from kernelproof.core.algebra import (  # noqa: F401
     integrals,
     matrices,
     piecewise,
+    products,
     rules,
     scalars,
     special,

@@ -1,6 +1,6 @@
 """Block matrices and Kronecker products, by what happens when two of their letters meet.
 
-A block matrix is Σ Eᵣ·cell·Eₛᵀ, where the letter Eᵣ is a column of blocks: one identity among zeros.
+A block matrix is Σ Eᵣ·cell·Eₛᵀ, where Eᵣ is a column of blocks: one identity among zeros.
 """
 
 from kernelproof.core.algebra.context import Context, normalises

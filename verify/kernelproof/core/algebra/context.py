@@ -190,7 +190,7 @@ class Context:
         return next(v for v in names if v not in taken and self.ranges.setdefault(v, ends) == ends)
 
     def opened(self, binder: Term, avoid: Iterable[Term] = ()) -> tuple[Term, Term]:
-        """A generic variable for a binder over integers or over a whole sort, and the body at it."""
+        """A generic variable for a binder over integers or a whole sort, and the body at it."""
         variable, body, *ends = binder.args
         whole = [ONE, INFINITY] if variable.sort is SIZE else []
         ends = [self.canonical(end) for end in ends] or whole

@@ -5,6 +5,8 @@ A derivative that exists equals the derivative of the branch to the right. Where
 not be defined, the derivative or limit stays an atom.
 """
 
+from contextlib import suppress
+
 from kernelproof.core.algebra.context import Context, normalises, remembered
 from kernelproof.core.algebra.differentials import Unsupported, differential, renamed
 from kernelproof.core.algebra.gradients import adjoint, jacobian
@@ -14,7 +16,7 @@ from kernelproof.core.algebra.polynomials import Poly
 from kernelproof.core.algebra.polynomials import value as constant_value
 from kernelproof.core.algebra.signs import SIGNS, finite
 from kernelproof.core.build import (
-    all_of,
+    INFINITY,
     cases,
     eq,
     exp,
@@ -27,6 +29,7 @@ from kernelproof.core.claims import conditions
 from kernelproof.core.sorts import REAL, SCALARS
 from kernelproof.core.terms import (
     ONE,
+    ZERO,
     Term,
     fresh,
     make,
@@ -65,16 +68,33 @@ def _calculus(context: Context, node: Term, x: Term, body: Term, at: Term) -> Po
 
 
 def _limit(context: Context, node: Term) -> Term:
-    old, body, at = node.args
-    if not finite(at) or old.sort is not REAL:
+    x, body, at = node.args
+    if at in (INFINITY, -INFINITY):
+        far = 1 / (near := fresh(symbol("u"), node.free)) * (1 if at is INFINITY else -1)
+        return _one_sided(context, near, substitute(body, {x: far}), ZERO, 1)
+    if x.sort is not REAL or not finite(at):
         raise Unsupported
-    x = fresh(old, node.free | context.symbols())
-    body = substitute(body, {old: x})
     sides = [side for mark, side in (("+", 1), ("-", -1)) if node.data in (mark, None)]
-    values = [substitute(_beside(context, body, x, at, side), {x: at}) for side in sides]
-    if len(values) == 2 and not truth(context, all_of(eq(*values), *conditions(values[1]))):
+    values = [_one_sided(context, x, body, at, side) for side in sides]
+    if not truth(context, eq(values[0], values[-1])):
         raise Unsupported
     return values[0]
+
+
+def _one_sided(context: Context, old: Term, body: Term, at: Term, side: int) -> Term:
+    """By continuity: of the term as written, or else once common factors have cancelled."""
+    x = fresh(old, body.free | at.free | context.symbols())
+    near = context.generic(
+        REAL, (at, INFINITY) if side > 0 else (-INFINITY, at), body.free | at.free
+    )
+    for cancelled in (False, True):
+        form = substitute(body, {old: near})
+        form = substitute(context.canonical(form) if cancelled else form, {near: x})
+        with suppress(Unsupported):
+            value = substitute(_beside(context, form, x, at, side), {x: at})
+            if not value.fault and all(truth(context, c) for c in conditions(value)):
+                return value
+    raise Unsupported
 
 
 @remembered

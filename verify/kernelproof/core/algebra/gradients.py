@@ -80,7 +80,7 @@ def _unit(place: Term, size: Term) -> Term:
 
 
 def jacobian(node: Term, h: Term) -> Term:
-    """J such that node = J·h, for a column that is linear in the column h. Best on a normal form."""
+    """J such that node = J·h, for a column linear in the column h. Best on a normal form."""
     if h not in node.free:
         return make("zeros", shape(node)[0], shape(h)[0])
     if node.sort in SCALARS:

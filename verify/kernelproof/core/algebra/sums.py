@@ -32,14 +32,12 @@ from kernelproof.core.algebra.polynomials import (
     value,
 )
 from kernelproof.core.algebra.quotients import factors
-from kernelproof.core.algebra.signs import AT_LEAST_0, NEGATIVE, POSITIVE, finite, known
+from kernelproof.core.algebra.signs import AT_LEAST_0, NEGATIVE, finite, known
 from kernelproof.core.build import (
     INFINITY,
     between,
     cases,
-    exp,
     indicator,
-    log,
     pos,
     total,
     zero_like,
@@ -75,7 +73,7 @@ def _sum(context: Context, node: Term, i: Term, body: Term, lo: Term, hi: Term) 
     return combine((c, _summand(context, index, m, node)) for m, c in poly.items())
 
 
-def _opaque(context: Context, binder: Term) -> Poly:
+def opaque_binder(context: Context, binder: Term) -> Poly:
     index, body = context.opened(binder)
     return context.atom(make(binder.op, index, context.canonical(body), *context.ranges[index]))
 
@@ -84,13 +82,15 @@ def _series(context: Context, node: Term) -> Poly:
     """Started at 0, with constant factors outside. Never split: the parts might diverge."""
     i, body, lo, hi = node.args
     if body.sort not in SCALARS or not finite(lo) or hi is not INFINITY:
-        return _opaque(context, node)
+        return opaque_binder(context, node)
     index = context.generic(INT, (ZERO, hi), node.free)
     content, found = factors(context, context.normal(substitute(body, {i: index + lo})))
     parts = [as_term(factor) ** times for factor, times in found]
     inside = reduce(mul, (part for part in parts if index in part.free), ONE)
     outside = (context.normal(part) for part in parts if index not in part.free)
-    return context.times(constant(content), *outside, _opaque(context, total(index, 0, hi, inside)))
+    return context.times(
+        constant(content), *outside, opaque_binder(context, total(index, 0, hi, inside))
+    )
 
 
 def _widened(context: Context, index: Term, body: Term) -> Term | None:
@@ -149,7 +149,7 @@ def _summand(context: Context, index: Term, monomial: Monomial, like: Term) -> P
     if (picked := _picked(context, (index,), inside)) is not None:
         letter = context.normal(picked[2] * substitute(body, {index: picked[1]}))
     else:
-        letter = _opaque(context, total(index, *context.ranges[index], body))
+        letter = opaque_binder(context, total(index, *context.ranges[index], body))
     before, after = Monomial(outside.factors, word[:start]), Monomial(word=word[end:])
     return context.times(single(before), letter, single(after))
 
@@ -279,20 +279,3 @@ def _orders(
     for parts in product(*map(permutations, alike)):
         context.budget.spend(10)
         yield tuple(index for part in parts for index in part), names
-
-
-@normalises("product", "maximum")
-def _product(context: Context, node: Term, i: Term, body: Term, lo: Term, hi: Term) -> Poly:
-    if few := members(context, lo, hi):
-        parts = [substitute(body, {i: member}) for member in few]
-        if node.op == "maximum":
-            return context.normal(make("max", *parts))
-        return context.times(*map(context.normal, parts))
-    index, body = context.opened(node)
-    if node.op == "product" and finite(lo) and finite(hi):
-        poly = context.normal(body)
-        if known(context, poly, POSITIVE):
-            return context.normal(exp(total(index, lo, hi, log(body))))
-        if all(index not in monomial.free for monomial in poly):
-            return context.normal(as_term(poly) ** pos(hi - lo + 1))
-    return _opaque(context, node)
