@@ -109,7 +109,7 @@ def test_gcv_finds_the_oracles_global_minimum(seed):
     curve = gcv.Curve(Problem.of("smoothing-spline", x, y, w))
     model = SmoothingSpline().fit(x, y, w)
     assert model.gcv_ == pytest.approx(curve.score(model.lam_), rel=1e-9)
-    assert error(model.predict(x[w > 0]), curve.fitted(curve.best_lam())) < 1e-6
+    assert error(model.predict(x[w > 0]), curve.spline.solve(curve.best_lam())(x[w > 0])) < 1e-6
 
 
 @given(st.integers(0, 999), st.integers(3, 300), st.sampled_from(["gcv", "loo"]))
