@@ -51,7 +51,11 @@ class Verdict(NamedTuple):
 
 def decide(claim: Claim, *, necessities: bool = False, effort: int = DEFAULT) -> Result:
     """With `necessities`, each hypothesis of a claim that holds is also dropped in turn."""
-    status, reason, search, proof, trust = _judge(claim, effort)
+    return explain(claim, judge(claim, effort), necessities=necessities)
+
+
+def explain(claim: Claim, verdict: Verdict, *, necessities: bool = False) -> Result:
+    status, reason, search, proof, trust = verdict
     statement, hypotheses = _printed(claim)
     holding = status in (Status.PROVED, Status.TESTED)
     return Result(
@@ -78,7 +82,7 @@ def decide(claim: Claim, *, necessities: bool = False, effort: int = DEFAULT) ->
 
 def holds(claim: Claim, effort: int = DEFAULT) -> Status:
     """The status that `decide` would give, without the cost of explaining it."""
-    return _judge(claim, effort).status
+    return judge(claim, effort).status
 
 
 def refute(claim: Claim, instances: int = WITH_PROOF) -> Counterexample | None:
@@ -161,7 +165,7 @@ def _complaint(result: Result, claim: Claim) -> str:
     return ""
 
 
-def _judge(claim: Claim, effort: int) -> Verdict:
+def judge(claim: Claim, effort: int = DEFAULT) -> Verdict:
     if claim.fault:
         return Verdict(Status.ILL_FORMED, claim.fault)
     search = Search(claim)
@@ -173,7 +177,8 @@ def _judge(claim: Claim, effort: int) -> Verdict:
     if not outcomes[Outcome.HOLDS] and (analytic or not outcomes[Outcome.UNKNOWN]):
         return Verdict(Status.UNDECIDED, next(why for o, why in OBSTACLES.items() if outcomes[o]))
     proof, trust = _checked_proof(claim, effort)
-    failed = (search.run(WITH_PROOF) if proof else search.persist(WITHOUT_PROOF)) is not None
+    thorough = max(WITH_PROOF, WITHOUT_PROOF * effort // DEFAULT)
+    failed = (search.run(WITH_PROOF) if proof else search.persist(thorough)) is not None
     if failed and not proof:
         return Verdict(Status.REFUTED, search=search)
     if failed:

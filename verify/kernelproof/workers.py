@@ -7,6 +7,7 @@ its own: Ctrl-C reaches only the parent, and one signal ends the worker with all
 
 import contextlib
 import faulthandler
+import gc
 import importlib
 import os
 import pickle
@@ -190,6 +191,9 @@ def _send(pipe: IO[bytes], message: object) -> None:
 def _import(modules: Sequence[str]) -> None:
     for module in modules:
         importlib.import_module(module)
+    # Jobs make many small objects that live long, and the collector would keep visiting them.
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 100)
 
 
 def _serve() -> None:

@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache, partial
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 
 from msgspec import structs
 
-from kernelproof import results
+from kernelproof import results, workers
 from kernelproof.notes import files
 from kernelproof.notes.document import Formula, Notes, Paragraph, Prose
 from kernelproof.notes.notation import habits
@@ -21,6 +23,8 @@ from kernelproof.results import Document, Report, Result, Status
 
 AnyPath = str | PathLike[str]
 Progress = Callable[[int, int], None]
+_WORTH_SHARING = 100  # formulas outside the longest document: about what starting workers costs
+_DOCUMENT_SECONDS = 86_400.0  # each step in it has a time limit of its own
 
 
 def check(
@@ -55,30 +59,64 @@ def check_text(text: str) -> Report:
 def _report(
     documents: list[Notes], context: list[Paragraph], oracle: Oracle, progress: Progress
 ) -> Report:
-    found: list[Result] = []
-    remarks: list[str] = []
     counts = [len(_formulas(notes.paragraphs)) for notes in documents]
-    total, done = sum(counts), 0
-    for notes, count in zip(documents, counts, strict=True):
-        walker = _walker(notes, context, oracle)
-        merged = _Merged(notes)
-        for step, result in walker.walk():
-            progress(done + count * walker.memory.now // len(walker.sentences), total)
-            if step.source in notes.sources:
-                merged.add(step, result)
-        found += merged.in_order()
-        done += count
+    total, found = sum(counts), list[list[Result]]()
+
+    def advance(share: float) -> None:
+        """Of the document after those that are done."""
+        progress(sum(counts[: len(found)]) + int(share * counts[len(found)]), total)
+
+    def record(notes: Notes, answer: list[Result] | workers.Failure) -> None:
+        advance(1)
+        found.append([_lost(notes, answer)] if isinstance(answer, workers.Failure) else answer)
+
+    if total - max(counts, default=0) > _WORTH_SHARING and workers.available_cpus() > 1:
+        workers.run(
+            partial(_in_worker, context),
+            documents,
+            seconds=_DOCUMENT_SECONDS,
+            imports=[__name__],
+            progress=record,
+        )
+    else:
+        for notes in documents:
+            record(notes, _results(notes, context, oracle, advance))
+    remarks: list[str] = []
+    for notes, count, steps in zip(documents, counts, found, strict=True):
         remarks += notes.remarks
-        if not merged.results and not notes.remarks:
+        if not steps and not notes.remarks:
             what = "no equation or inequality" if count else "no mathematics"
             remarks.append(f"{notes.sources[0].file} has {what}.")
     shown = {x.file: x for notes in documents for x in _documents(notes)}
     return Report(
         command="check",
-        results=tuple(_with_ids(found)),
+        results=tuple(_with_ids(chain.from_iterable(found))),
         remarks=tuple(remarks),
         documents=tuple(shown.values()),
     )
+
+
+def _results(
+    notes: Notes, context: list[Paragraph], oracle: Oracle, advance: Callable[[float], None]
+) -> list[Result]:
+    walker, merged = _walker(notes, context, oracle), _Merged(notes)
+    for step, result in walker.walk():
+        advance(walker.memory.now / len(walker.sentences))
+        if step.source in notes.sources:
+            merged.add(step, result)
+    return merged.in_order()
+
+
+_workers_oracle = cache(Oracle)  # It ends with the worker that it serves.
+
+
+def _in_worker(context: list[Paragraph], notes: Notes) -> list[Result]:
+    return _results(notes, context, _workers_oracle(), lambda share: None)
+
+
+def _lost(notes: Notes, failure: workers.Failure) -> Result:
+    reason = f"the file could not be checked ({failure.message}); please report this"
+    return Result("", Status.UNREAD, reason=reason, file=notes.sources[0].file, line=1)
 
 
 def _formulas(paragraphs: Iterable[Paragraph]) -> list[Formula]:
@@ -121,7 +159,7 @@ class _Merged:
         )
 
 
-def _with_ids(found: list[Result]) -> Iterator[Result]:
+def _with_ids(found: Iterable[Result]) -> Iterator[Result]:
     taken: Counter[str] = Counter()
     for result in found:
         place = f"{result.file}:{result.line}"

@@ -68,15 +68,12 @@ def _bare(claim: Claim, status: Status, reason: str = "") -> Result:
 
 
 def _decide(claim: Claim) -> Result:
-    from kernelproof.core.trials import Outcome
-    from kernelproof.search.refute import Search
+    from kernelproof import engine
 
-    search = Search(claim)
-    if not claim.fault and search.run(_INSTANCES) is not None:
-        return _bare(claim, Status.REFUTED)
-    if claim.hypotheses and set(search.outcomes) == {Outcome.UNMET}:
-        return _bare(claim, Status.UNDECIDED, "no values were found that meet the hypotheses")
-    return _explain(claim)
+    verdict = engine.judge(claim)
+    if verdict.status in (Status.REFUTED, Status.UNDECIDED):
+        return _bare(claim, verdict.status, verdict.reason)
+    return engine.explain(claim, verdict)
 
 
 def _explain(claim: Claim) -> Result:
@@ -89,7 +86,9 @@ def _survives(claim: Claim) -> bool:
     from kernelproof.search.refute import Search
 
     search = Search(claim)
-    return search.run(3 * _INSTANCES) is None and search.evaluated >= _INSTANCES // 2
+    if search.run(1, patience=_INSTANCES) is None and search.evaluated:
+        search.run(3 * _INSTANCES)
+    return search.counterexample is None and search.evaluated >= _INSTANCES // 2
 
 
 def _repair_or_assume(claim: Claim) -> tuple[str, Repair | None]:

@@ -6,7 +6,8 @@ from typing import Any
 
 from flint import ctx, fmpq
 
-from kernelproof.core import arrays
+from kernelproof.core import algebra, arrays
+from kernelproof.core.algebra import Budget, Context, assume
 from kernelproof.core.arrays import Value
 from kernelproof.core.claims import Claim
 from kernelproof.core.instances import Formula, Instance, Table
@@ -26,6 +27,7 @@ STEPS_PER_WANTED = 4_000
 FEW, PATIENCE = 4, 60  # until there are a few instances, spend as if this many were wanted
 OVERHEAD = 40  # steps for a draw
 SHRINKING_STEPS = 60_000
+ALGEBRA_STEPS = 3_000
 SIMPLEST = tuple(map(fmpq, ["0", "1", "-1", "2", "1/2", "-2", "3"]))
 
 
@@ -45,12 +47,14 @@ class Search:
     def evaluated(self) -> int:
         return self.outcomes[Outcome.HOLDS]
 
-    def run(self, wanted: int) -> Instance | None:
+    def run(self, wanted: int, patience: int = PATIENCE) -> Instance | None:
         """Goes on until the claim fails, has held `wanted` times in all, or has had its share."""
         while self.counterexample is None and self.evaluated < wanted:
             attempt = self.outcomes.total()
-            share = wanted if self.evaluated >= min(wanted, FEW) else max(wanted, PATIENCE)
+            share = wanted if self.evaluated >= min(wanted, FEW) else max(wanted, patience)
             if self.steps > share * STEPS_PER_WANTED or attempt > share * 8:
+                break
+            if attempt == self.outcomes[Outcome.UNMET] == FEW and self._is_contradictory():
                 break
             aim = None
             if self.aims and attempt % 3 == 2 and self.steps_aiming <= self.steps // 3:
@@ -66,6 +70,12 @@ class Search:
             if not self.trial.symbols:
                 break
         return self.counterexample
+
+    def _is_contradictory(self) -> bool:
+        try:
+            return assume(Context(Budget(ALGEBRA_STEPS)), *self.trial.hypotheses).contradictory
+        except (algebra.Exhausted, RecursionError):
+            return False
 
     def persist(self, wanted: int) -> Instance | None:
         """`run`, and then a hunt around the tightest instances. For a claim that has no proof."""

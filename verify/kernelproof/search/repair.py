@@ -18,12 +18,13 @@ from kernelproof.core.terms import Term, ordered
 from kernelproof.core.trials import Outcome
 from kernelproof.errors import InputError
 from kernelproof.search.mutate import Edit, Kind, edits
-from kernelproof.search.refute import Search
+from kernelproof.search.refute import PATIENCE, Search
 
 HYPOTHESIS = "hypothesis"
 LARGEST = 400  # nodes in a statement that is worth editing
 ENOUGH = 24  # instances
 STEPS = 600_000
+SETTING_UP = 2_000  # steps that a new search is worth
 SCREENING_STEPS = 200_000  # at each counterexample
 
 
@@ -62,14 +63,18 @@ def candidates(
     Unless `hypotheses` is false, those in `extra` and the usual ones are tried after the edits.
     """
     screen = _Screen()
-    if not claim.fault and (instance := Search(claim).run(ENOUGH)) is not None:
-        screen.add(instance)
+    patience = PATIENCE
+    if not claim.fault and (original := Search(claim)).run(ENOUGH) is not None:
+        screen.add(original.smallest())
+        # An edit keeps the hypotheses, so it should find instances about as soon as the claim did.
+        patience = min(patience, original.outcomes.total() // (1 + original.evaluated) + 1)
     missing = [*extra, *_usual_hypotheses(claim)] if hypotheses and not claim.fault else []
     for candidate in _changed(claim, missing, screen):
         if candidate.claim.fault:
             continue
         search = Search(candidate.claim)
-        if search.run(ENOUGH // 4) is None and search.evaluated:
+        first_look = search.run(1, PATIENCE // 4 if candidate.kind == HYPOTHESIS else patience)
+        if first_look is None and search.evaluated:
             search.run(ENOUGH)
         undefined = search.outcomes[Outcome.UNDEFINED]
         enough = max(ENOUGH // 2, undefined // 2) if search.trial.symbols else 1
@@ -78,7 +83,7 @@ def candidates(
                 screen.add(search.counterexample)
         elif search.evaluated >= enough and _mends(claim, candidate.claim):
             yield candidate
-        steps -= search.steps
+        steps -= search.steps + SETTING_UP
         if steps < 0:
             return
 
