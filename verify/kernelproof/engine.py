@@ -89,7 +89,7 @@ def refute(claim: Claim, instances: int = WITH_PROOF) -> Counterexample | None:
     if claim.fault:
         return None
     search = Search(claim)
-    search.run(instances)
+    search.run(instances, patience=2 * instances)
     return _shown(search)
 
 

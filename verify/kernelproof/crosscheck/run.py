@@ -141,10 +141,13 @@ def settle(data: Path | None, scratch: str, job: Job) -> Result | InputError:
         return engine.decide(claim, necessities=True)
 
     from hypothesis.configuration import set_hypothesis_home_dir
+    from scipy import linalg  # noqa: F401 (only a library that is loaded can be limited)
+    from threadpoolctl import threadpool_limits
 
     set_hypothesis_home_dir(scratch)  # or it leaves a cache in the user's folder
     try:
-        return EXPERIMENTS[job].run(data)
+        with threadpool_limits(1):  # the other cores have workers of their own
+            return EXPERIMENTS[job].run(data)
     except InputError as error:
         if not needs_file(job):
             raise

@@ -81,7 +81,7 @@ def plausible(goal: Goal, step: Step) -> bool:
     except BadCertificate:
         return False
     search = Search(Claim("", wanted, goal.context.facts))
-    survives = search.run(FEW_INSTANCES) is None
+    survives = search.run(FEW_INSTANCES, patience=FEW_INSTANCES) is None
     goal.context.budget.spend(search.steps // EVALUATIONS_PER_STEP)
     return survives
 

@@ -1,7 +1,5 @@
 """Fourier–Motzkin elimination, with each monomial as an unknown of its own."""
 
-from collections import Counter
-
 from kernelproof.core.algebra.context import Budget
 from kernelproof.core.algebra.polynomials import (
     UNIT,
@@ -25,23 +23,20 @@ def infeasible(rows: list[Row], budget: Budget) -> bool:
     rows = [_tightened(*row) for row in rows]
     while len(rows) <= MOST_ROWS:
         budget.spend(len(rows) // 2)
-        above: Counter[Monomial] = Counter()
-        below: Counter[Monomial] = Counter()
+        counts: dict[Monomial, list[int]] = {}  # of the rows that bound it from above and below
         for poly, strict in rows:
-            offset = poly.get(UNIT, 0)
-            if poly.keys() <= {UNIT} and (offset < 0 or (strict and offset == 0)):
+            if len(poly) == (UNIT in poly) and (poly[UNIT] < 0 if poly else strict):
                 return True
             for monomial, coefficient in poly.items():
-                (above if coefficient > 0 else below)[monomial] += monomial != UNIT
-        unknowns = list(above + below)
-        if not unknowns:
+                counts.setdefault(monomial, [0, 0])[coefficient > 0] += 1
+        pairs = {m: above * below for m, (above, below) in counts.items() if m != UNIT}
+        if not pairs:
             break
         # An unknown bounded on one side only can always be made to fit.
-        loose = {m for m in unknowns if not (above[m] and below[m])}
-        if loose:
+        if loose := {m for m, count in pairs.items() if not count}:
             rows = [row for row in rows if loose.isdisjoint(row[0])]
         else:
-            rows = _eliminated(rows, min(unknowns, key=lambda m: above[m] * below[m]))
+            rows = _eliminated(rows, min(pairs, key=pairs.__getitem__))
     return False
 
 

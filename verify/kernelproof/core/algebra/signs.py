@@ -21,6 +21,7 @@ from kernelproof.core.algebra.polynomials import (
     primitive,
     scale,
     single,
+    whole,
 )
 from kernelproof.core.algebra.quotients import factors
 from kernelproof.core.build import INFINITY
@@ -138,6 +139,8 @@ def _by_factors(context: Context, poly: Poly, deep: bool) -> int:
 def _by_arithmetic(context: Context, poly: Poly, deep: bool) -> int:
     related = _related(context, poly)
     signs = ANY
+    if not related and not any(m != UNIT and whole(m) for m in poly):
+        return signs  # the signs of its monomials have said all
     for bound in related:
         if bound.poly == poly:
             signs &= bound.signs
