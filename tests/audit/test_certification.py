@@ -4,15 +4,19 @@ import pytest
 from sklearn import kernel_ridge, svm
 from sklearn.datasets import load_breast_cancer, load_iris
 from sklearn.linear_model import Ridge
+from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import kernelproof_solvers as ours
 from kernelproof.audit import certification, certify, inputs
+from kernelproof.audit.oracles import arithmetic
 from kernelproof.errors import InputError
 
 CLASSES, CURVE = inputs.sample("svc", 50), inputs.sample("svr", 50)
+POSITIVE = CURVE.replace(x=np.abs(CURVE.x))
+MATRIX = CLASSES.replace(x=rbf_kernel(CLASSES.x))
 LINE, ODDS = inputs.sample("smoothing-spline", 50), inputs.sample("spline-logistic", 50)
 
 
@@ -29,8 +33,18 @@ LINE, ODDS = inputs.sample("smoothing-spline", 50), inputs.sample("spline-logist
         (ours.KernelLogistic(), CLASSES, 10),
         (ours.SmoothingSpline(df=5), LINE, 10),
         (ours.SplineLogistic(lam=1e-3), ODDS, 10),
+        (ours.SVC(fit_intercept=False), CLASSES, 6),
+        (ours.KernelLogistic("exponential"), CLASSES, 10),
+        (ours.KernelLogistic(lambda a, b: (a @ b.T + 1) ** 2), CLASSES, 10),
+        (ours.KernelRidge("k0"), CURVE, 10),
+        (ours.KernelRidge("min", null_space="constant"), POSITIVE, 10),
+        (ours.KernelRidge("k1", null_space="linear"), POSITIVE, 10),
+        (svm.SVC(kernel="precomputed"), MATRIX, 2.5),
+        (kernel_ridge.KernelRidge(kernel="laplacian"), CURVE, 10),
+        (kernel_ridge.KernelRidge(kernel="chi2", gamma=0.5), POSITIVE, 10),
+        (kernel_ridge.KernelRidge(kernel=np.dot), CURVE, 10),
     ],
-    ids=repr,
+    ids=lambda value: type(value).__name__,
 )
 def test_a_model_passes_on_its_own_data_alone(model, data, digits):
     y = np.where(data.y > 0, "yes", "no") if data.classifies else data.y
@@ -58,7 +72,7 @@ def test_unscaled_features_are_within_reach():
 
 
 def test_the_gap_alone_vouches_for_a_large_svm(monkeypatch):
-    monkeypatch.setattr(certification, "_SVM_ORACLE_ROWS", 10)
+    monkeypatch.setattr(certification, "_ORACLE_ROWS", 10)
     X = pd.DataFrame(CLASSES.x, columns=["a", "b"])
     loose, tight = (certify(svm.SVC(tol=t).fit(X, CLASSES.y), X, CLASSES.y) for t in (0.5, 1e-6))
     assert (loose.passed, tight.passed, tight.error) == (False, True, None)
@@ -67,11 +81,51 @@ def test_the_gap_alone_vouches_for_a_large_svm(monkeypatch):
 
 
 @pytest.mark.parametrize(
+    ("model", "data"),
+    [
+        (ours.KernelRidge(), CURVE),
+        (ours.KernelRidge(null_space="constant"), CURVE),
+        (ours.KernelLogistic(), CLASSES),
+    ],
+)
+def test_beyond_the_oracle_s_size_the_conditions_vouch(monkeypatch, model, data):
+    monkeypatch.setattr(arithmetic, "EXTENDED_ROWS", 10)
+    monkeypatch.setattr(arithmetic, "_LONG_WORK", 10)
+    weights = inputs.weights(50) * (np.arange(50) % 7 > 0)
+    found = certify(model.fit(data.x, data.y, weights), data.x, data.y, weights)
+    assert (found.passed, found.error) == (True, None)
+    assert found.digits > 10
+    assert not certify(model, data.x, data.y, 1.001 * weights)
+
+
+def test_an_intercept_that_was_left_out_is_noticed():
+    model = ours.KernelRidge().fit(CURVE.x, CURVE.y)
+    assert not certify(model.set_params(null_space="constant"), CURVE.x, CURVE.y)
+
+
+def test_conditions_that_rounding_swamps_give_no_verdict(monkeypatch):
+    monkeypatch.setattr(arithmetic, "EXTENDED_ROWS", 10)
+    years = 2000 + 5 * CURVE.x[:, :1]
+    with pytest.raises(InputError, match="too ill conditioned"):
+        certify(ours.KernelRidge("poly", gamma=1).fit(years, CURVE.y), years, CURVE.y)
+
+
+def test_each_target_has_its_own_penalty():
+    y = np.c_[CURVE.y, CURVE.y**2]
+    model = kernel_ridge.KernelRidge(alpha=[1, 0.1], kernel="rbf").fit(CURVE.x, y)
+    assert certify(model, CURVE.x, y)
+    assert certify(model.set_params(alpha=1), CURVE.x, y).reason.startswith("Target 1: f is off")
+
+
+@pytest.mark.parametrize(
     ("model", "cause"),
     [
         (Ridge(), "cannot certify a Ridge"),
         (svm.SVR(), "not fitted"),
-        (svm.SVR(kernel="sigmoid").fit(CURVE.x, CURVE.y), "kernel must be one of"),
+        (svm.SVR(kernel="sigmoid").fit(CURVE.x, CURVE.y), "not known to be definite"),
+        (svm.SVR(kernel="poly", coef0=-1).fit(CURVE.x, CURVE.y), "coef0"),
+        (svm.SVR(kernel=lambda a, b: np.tanh(a @ b.T)).fit(CURVE.x, CURVE.y), "not positive"),
+        (kernel_ridge.KernelRidge().fit(CURVE.x[:9], CURVE.y[:9]), "fitted to 9"),
         (svm.SVR().fit(CURVE.x[:, :1], CURVE.y), "features"),
     ],
 )

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy.special import expit
 
 from kernelproof.audit import inputs, oracles, strategies
-from kernelproof.audit.oracles import arithmetic, gcv
+from kernelproof.audit.oracles import arithmetic, gcv, shooting
 from kernelproof.audit.oracles.spline import Reinsch
 from kernelproof.audit.problems import KINDS, Case, Problem
 
@@ -66,6 +66,15 @@ def test_more_bits_change_no_spline(family, monkeypatch):
     log2 = math.log2
     monkeypatch.setattr(math, "log2", lambda value: 10 * log2(value))
     np.testing.assert_array_equal(oracles.solve(case.problem)(case.points), usual)
+
+
+@pytest.mark.parametrize("lam", [1e-12, 1e-3, 1e6])
+def test_the_estimate_that_steers_gcv_agrees_with_the_spline(lam):
+    problem = inputs.sized("smoothing-spline", 1000).problem.replace(weights=inputs.weights(1000))
+    values, df = shooting.estimate(problem.x, problem.y, problem.weights, lam)
+    spline = Reinsch(problem)
+    np.testing.assert_allclose(values, spline.solve(lam)(problem.x), rtol=0, atol=1e-10)
+    assert df == pytest.approx(spline.df(lam), rel=1e-10)
 
 
 def test_the_ends_of_the_range_of_lam():

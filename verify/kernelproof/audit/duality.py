@@ -22,7 +22,8 @@ NOT_OFFERED = "Return dual_coef as well as predict to have the KKT conditions an
 class Residuals:
     """Each is relative, and zero at the optimum."""
 
-    feasibility: float  # of 0 ≤ a ≤ C·w and Σ dual_coef = 0
+    feasibility: float  # of 0 ≤ a ≤ C·w
+    imbalance: float  # of Σ dual_coef = 0, which a free intercept demands
     kkt: float  # complementary slackness, in units of y
     gap: float  # primal less dual objective, over the primal
     distance: float  # not relative: a bound on ‖f − f*‖ in the kernel's norm
@@ -33,7 +34,7 @@ class Residuals:
 def residuals(problem: Problem, beta: Floats, intercept: float | None, near: float) -> Residuals:
     """Without an intercept, the best one is taken. Hinges within `near` of a corner are active."""
     hinges, scale = Hinges.of(problem), problem.y_size
-    g = _expansion(problem, beta, problem.x)
+    g = arithmetic.stored_expansion(problem, beta, problem.x)
     f = g + (np.mean(hinges.best_shifts(g)) if intercept is None else intercept)
     a = np.clip(hinges.signs * beta, 0, hinges.caps)
     largest = arithmetic.largest_kernel_value(problem) or 1.0
@@ -45,20 +46,14 @@ def residuals(problem: Problem, beta: Floats, intercept: float | None, near: flo
     primal = beta @ g / 2 + (hinges.caps * np.maximum(shortfall, 0)).sum()
     primal, gap = max(primal, near * unit * scale), hinges.gap(a, f)
     return Residuals(
-        feasibility=max(outside, abs(beta.sum())) / unit,
+        feasibility=outside / unit,
+        imbalance=abs(beta.sum()) / unit,
         kkt=np.minimum(away / unit, np.abs(shortfall) / scale).max(),
         gap=float(gap / primal),
         distance=float(np.sqrt(2 * gap)),
         gap_per_slack=hinges.caps[np.abs(shortfall) <= near * scale].sum() * scale / primal,
         rounding=2.0**-52 * a.sum() * largest / scale,
     )
-
-
-def _expansion(problem: Problem, beta: Floats, points: Floats) -> Floats:
-    """Long doubles are enough: the coefficients themselves have only the digits of a double."""
-    support, extended = beta != 0, arithmetic.Extended(goal=0)
-    coefficients = extended.numbers(beta[support])
-    return arithmetic.expansion(problem.rows(support), coefficients, 0, extended)(points)
 
 
 def optimality(runner: Runner, case: Case, required: float) -> Verdict:
@@ -76,19 +71,21 @@ def assess(
     points: Floats,
     values: Floats,
     required: float,
+    free_intercept: bool = True,
 ) -> tuple[Verdict, Residuals | None]:
     """The digits are those of the worst condition; the gap counts beyond what KKT slack causes."""
     if not is_finite(np.append(beta, intercept or 0)):
         return Verdict(Status.FAILED, "The coefficients are not finite."), None
     found = residuals(problem, beta, intercept, near=10**-required)
-    difference = values - _expansion(problem, beta, points)
+    difference = values - arithmetic.stored_expansion(problem, beta, points)
     difference -= np.median(difference) if intercept is None else intercept
     mismatch = np.abs(difference).max() / max(np.abs(values).max(), problem.y_size)
-    worst = max(found.feasibility, found.kkt, mismatch, found.gap / max(1, found.gap_per_slack))
+    broken = max(found.feasibility, found.imbalance * free_intercept)
+    worst = max(broken, found.kkt, mismatch, found.gap / max(1, found.gap_per_slack))
     required = min(required, digits_of(10 * found.rounding))
     reason = f"KKT residual {found.kkt:.1e}, relative duality gap {found.gap:.1e}."
-    if digits_of(found.feasibility) < required:
-        reason += f" The coefficients break their constraints by {found.feasibility:.1e}."
+    if digits_of(broken) < required:
+        reason += f" The coefficients break their constraints by {broken:.1e}."
     if digits_of(mismatch) < required:
         reason += f" The function that they define differs from the solver's own by {mismatch:.1e}."
     return Verdict.of(digits_of(worst), required, reason), found

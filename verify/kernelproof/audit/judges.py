@@ -12,6 +12,7 @@ from kernelproof.audit.oracles import Optimum, OutOfReach, svm
 from kernelproof.audit.oracles.gcv import Curve
 from kernelproof.audit.problems import Case, Floats, Problem
 from kernelproof.audit.runner import NoAnswer, Runner
+from kernelproof.errors import InputError
 from kernelproof.results import Status
 
 # Each is the most that leaves room for the usual methods, and shows λ off by 0.1% or C by 10%.
@@ -52,6 +53,11 @@ def judged(judge: Judge, runner: Runner, case: Case, required: float) -> Verdict
     except OutOfReach as limit:
         return Verdict(Status.SKIPPED, f"No reference: {limit}.")
     return replace(verdict, witness=(judge, case)) if verdict.status is Status.FAILED else verdict
+
+
+def require_digits(digits: float | None) -> None:
+    if digits is not None and not 0 < digits <= 14:
+        raise InputError(f"digits must be above 0 and at most 14, not {digits}")
 
 
 def digits_of(error: float) -> float:
@@ -107,12 +113,15 @@ def sensitivity(problem: Problem, points: Floats, required: float) -> float:
         )
 
     y = problem.y if problem.classifies else rounded(problem.y)
-    worst = _ROUNDINGS * moved(oracles.solve(problem.replace(x=rounded(problem.x), y=y)))
-    if problem.is_svm:
-        slack = 10**-required / 3 * (1.0 if problem.classifies else problem.y.std())
-        patterns = [np.ones(problem.n), *random.choice([-1, 1], (8, problem.n))]
-        for signs in patterns[: 9 if problem.n <= 100 else 2]:
-            worst = max(worst, 3 * moved(svm.solve(problem, slack * signs)))
+    nearby = problem.replace(x=rounded(problem.x), y=y)
+    if not problem.is_svm:
+        return _ROUNDINGS * moved(oracles.solve(nearby))
+    enough = 10**-required / _ROUNDINGS / 100
+    worst = _ROUNDINGS * moved(svm.solve(nearby, enough=enough))
+    slack = 10**-required / 3 * (1.0 if problem.classifies else problem.y.std())
+    patterns = [np.ones(problem.n), *random.choice([-1, 1], (8, problem.n))]
+    for signs in patterns[: 9 if problem.n <= 100 else 2]:
+        worst = max(worst, 3 * moved(svm.solve(problem, slack * signs, enough)))
     return worst
 
 

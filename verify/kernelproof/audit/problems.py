@@ -12,6 +12,7 @@ This definition is all that a solver and its judges share.
 import dataclasses
 import json
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -24,6 +25,7 @@ from kernelproof import files
 from kernelproof.errors import InputError
 
 Floats = NDArray[np.float64]
+KernelFunction = Callable[[Floats, Floats], Floats]  # from two sets of rows to their matrix
 
 CASE_SCHEMA = 1
 KINDS = ("smoothing-spline", "kernel-ridge", "svc", "svr", "spline-logistic", "kernel-logistic")
@@ -45,6 +47,7 @@ class Problem:
     coef0: float = 0.0
     C: float = 1.0
     epsilon: float = 0.0
+    kernel_function: KernelFunction | None = None  # in place of `kernel`; only `certify` sets it
 
     @classmethod
     def of(

@@ -63,7 +63,7 @@ class Hinges:
         return float(corners[order[low]]), float(corners[order[high]])
 
 
-def solve(problem: Problem, nudge: Floats | float = 0.0) -> Optimum:
+def solve(problem: Problem, nudge: Floats | float = 0.0, enough: float = 0.0) -> Optimum:
     def attempt(arithmetic: Extended) -> Optimum:
         hinges = Hinges.of(problem, arithmetic.numbers, nudge)
         kernel = gram(problem, problem.x, arithmetic)
@@ -72,7 +72,7 @@ def solve(problem: Problem, nudge: Floats | float = 0.0) -> Optimum:
         f = expansion(problem, beta, b + (low + high) / 2, arithmetic)
         return Optimum(f, leeway=(high - low) / 2)
 
-    return with_enough_precision(problem.replace(lam=None), attempt)
+    return with_enough_precision(problem.replace(lam=None), attempt, enough)
 
 
 def _interior_point(hinges: Hinges, kernel: Numbers, arithmetic: Extended) -> tuple[Numbers, Any]:
