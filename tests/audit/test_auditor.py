@@ -1,11 +1,12 @@
 import json
 import math
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from kernelproof import audit
-from kernelproof.audit import oracles
+from kernelproof.audit import Solver, oracles
 from kernelproof.audit.problems import Case
 from kernelproof.errors import InputError
 from kernelproof.results import Status
@@ -54,6 +55,14 @@ def test_a_declared_limitation_is_reported_and_does_not_fail():
     assert report.results[1].status is Status.FAILED
     assert "approximate weights" in report.results[1].reason
     assert report.remarks == ("The limitation declared for ordinary.plain no longer shows.",)
+
+
+def test_every_failure_is_shrunk():
+    solver = Solver("wrong", lambda: off_by(1, 1), arguments=("wrong.py:fit",))
+    report = audit.run(solver, problem="smoothing-spline", only=["ordinary", "unusual", "size.100"])
+    sizes = [Case.load(path).problem.n for path in Path("kernelproof-failures").iterdir()]
+    assert len(sizes) == len(report.failures()) > 10
+    assert max(sizes) <= 8
 
 
 def test_the_tolerance_can_be_set():

@@ -36,7 +36,9 @@ p = json.load(sys.stdin)
 print("starting")
 if 0 in p["weights"]:
     sys.exit("no zero weights")
-print(json.dumps({"fitted_new": [2.5] * len(p["x_new"])}, indent=1))
+if len(p["y"]) > 4:
+    print(" ", json.dumps({"fitted_new": [2.5] * len(p["x_new"]), "log": {"error": 1}}, indent=1))
+print('{"level": "done"}')
 """
 
 
@@ -80,9 +82,10 @@ def test_a_crash_or_a_hang_is_one_failed_check():
 
 def test_a_program_speaks_json():
     command = shlex.quote(shlex.join([sys.executable, "program.py"]))
-    checks = "-k unusual.constant -k unusual.zero-weights -k ordinary.plain --no-save"
-    _, results = audit(f"--command {command} --problem smoothing-spline {checks}")
-    assert [r["status"] for r in results.values()] == ["failed", "refused", "passed"]
+    checks = "-k unusual.constant -k unusual.zero-weights -k ordinary.plain -k unusual.four-rows"
+    _, results = audit(f"--command {command} --problem smoothing-spline {checks} --no-save")
+    assert [r["status"] for r in results.values()] == ["failed", "refused", "failed", "passed"]
+    assert "malformed" in results["unusual.four-rows"]["reason"]
     assert "no zero weights" in results["unusual.zero-weights"]["reason"]
 
 
@@ -101,6 +104,8 @@ def test_a_program_speaks_json():
         ("scipy --case program.py", "not a readable case file"),
         ("scipy --baseline program.py", "not a readable kernelproof report"),
         ("scipy --baseline out.json", "would overwrite"),
+        ("program.py:fit --problem svc --save-baseline program.py", "would overwrite"),
+        ("program.py:fit --problem smoothing-spline -k gcv", "need --gcv"),
         ("program.py:fit", "--problem"),
         ("absent.py:fit --problem svc", "no file absent.py"),
         ("'my ridge.py:absent' --problem svc", "has no attribute 'absent'"),

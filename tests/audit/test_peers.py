@@ -1,6 +1,7 @@
 """The audit finds each fault that the case files record for a library."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -61,6 +62,13 @@ def test_r_s_third_is_explained():
     failed = {check for check, result in results.items() if result.status is not Status.PASSED}
     assert failed == {"ordinary.small", "gcv.two-minima.rough"}
     assert "0.333 for 1/3" in results["ordinary.small"].reason
+
+
+def test_gcv_on_a_long_series():
+    (chosen,) = run("r", only="gcv.size.10000").values()
+    used, best = map(float, re.findall(r"([\d.]+) df", chosen.reason))
+    assert chosen.status is Status.FAILED
+    assert used > 5 * best
 
 
 def test_a_missing_library_is_skipped_with_how_to_get_it(monkeypatch):

@@ -100,6 +100,26 @@ def keeps_its_first_lam():
     return lambda p: (seen.append(p.lam), right(p.replace(lam=seen[0])))[1]
 
 
+def loses_a_value_among_ties(p):
+    return lambda x: right(p)(x)[: len(x) - (p.peculiarity() == "tied x")]
+
+
+def offsets_df_in_gcv(p):
+    curve = Curve(p)
+
+    def score(lam):
+        rss, df = curve.exact(lam)
+        return rss / (p.n - df + 1) ** 2
+
+    return min(curve.best_lam() * 1.2 ** np.arange(-3, 4), key=score)
+
+
+def prunes_small_coefficients(p):
+    model = ours(p)
+    kept = np.abs(model.dual_coef_).max() > 1e-5
+    return lambda x: model.decision_function(x) if kept else np.full(len(x), model.intercept_[0])
+
+
 def balanced(p):
     return p.weights * p.n / (2 * np.where(p.y > 0, (p.y > 0).sum(), (p.y < 0).sum()))
 
@@ -134,6 +154,22 @@ BUGS = {
     "rounded to 8 decimals": (SPLINE, after(lambda f, x, p: f(x).round(8)), ""),
     "state kept between fits": (SPLINE, keeps_its_first_lam(), ""),
     "error on odd sizes": (SPLINE, fails_on_odd_sizes, "ordinary input"),
+    "a value lost among ties": (SPLINE, loses_a_value_among_ties, "malformed"),
+    "complex values": (SPLINE, after(lambda f, x, p: f(x) + 1j), "complex"),
+    "weights capped": (SPLINE, before(weights=lambda p: np.minimum(p.weights, 1e3)), ""),
+    "large inputs unweighted": (SPLINE, before(weights=lambda p: p.weights ** (p.n < 1000)), ""),
+    "lam lost in 1/(1 + lam)": (SPLINE, before(lam=lambda p: (1 + p.lam) - 1), "λ = 0"),
+    "gcv with df off by one": (SPLINE, choosing(offsets_df_in_gcv), "GCV is least"),
+    "gcv counts rows of weight zero": (
+        SPLINE,
+        choosing(lambda p: oracles.gcv.best_lam(p.replace(weights=p.weights + 1e-9))),
+        "GCV is least",
+    ),
+    "gcv never gives the line": (
+        SPLINE,
+        choosing(lambda p: min(oracles.gcv.best_lam(p), np.ptp(p.x) ** 3 * p.weights.sum() / 1e3)),
+        "least at λ = inf",
+    ),
     "gcv stops at a local minimum": (SPLINE, choosing(first_local_minimum), "GCV is least"),
     "gcv without weights": (
         SPLINE,
@@ -148,10 +184,17 @@ BUGS = {
     "coef0 = 0 taken as unset": (RIDGE, before(coef0=lambda p: p.coef0 or 1.0), "coef0 = 1"),
     "y centred": (RIDGE, centres_y, ""),
     "features standardised": (RIDGE, standardised, ""),
+    "one point squeezed": (RIDGE, after(lambda f, x, p: f(x if len(x) > 1 else x[0])), "2D"),
+    "features beyond 256 ignored": (
+        RIDGE,
+        before(x=lambda p: p.x * (np.arange(p.x.shape[1]) < 256)),
+        "",
+    ),
     "one value is NaN": (RIDGE, after(lambda f, x, p: np.r_[f(x)[:-1], np.nan]), "NaN"),
     "C off by 10%": (SVC, before(C=lambda p: p.C * 1.1), "C multiplied by 1.1"),
     "C off by 2%": (SVC, before(C=lambda p: p.C * 0.98), "C multiplied by 0.98"),
     "C capped": (SVC, before(C=lambda p: min(p.C, 1e4)), ""),
+    "small coefficients pruned": (SVC, prunes_small_coefficients, "f is constant"),
     "weights ignored": (SVC, before(weights=lambda p: np.ones(p.n)), "are ignored"),
     "classes balanced": (SVC, before(weights=balanced), ""),
     "labels returned": (SVC, after(lambda f, x, p: np.sign(f(x))), "class labels"),
@@ -183,7 +226,8 @@ BUGS = {
 @pytest.mark.parametrize("name", BUGS)
 def test_a_planted_bug_is_found(inline, name):
     kind, bug, explanation = BUGS[name]
-    options = Options(gcv=name.startswith("gcv"), failures=None)
+    gcv = name.startswith("gcv")
+    options = Options(gcv=gcv, only=["gcv"] * gcv, failures=None)
     solver = as_solver(bug, options)
     with closing(Auditor(solver, options)) as auditor:
         results = map(auditor.run, plan([solver], kind, options)[0])

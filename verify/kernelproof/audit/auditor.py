@@ -26,8 +26,7 @@ from kernelproof.results import Report, Result, Status
 
 AnyPath = str | PathLike[str]
 
-# Fits that shrinking may spend on a problem's first failures, and on each later one.
-_SHRINK_STEPS, _LATER_SHRINK_STEPS = (24, 12, 12), 1
+_POLISHED = 3  # failures of one problem whose cases also get plainer numbers
 _EXPLAINED = 8  # failures of one problem that are searched for a simple mistake
 
 
@@ -47,8 +46,7 @@ class Options:
     baseline: AnyPath | None = None
 
     def __post_init__(self) -> None:
-        if self.digits is not None and not 0 < self.digits <= 14:
-            raise InputError(f"digits must be above 0 and at most 14, not {self.digits}")
+        judges.require_digits(self.digits)
         if not 0 < self.time_limit <= 1e6:
             raise InputError(f"the time limit must be a positive time, not {self.time_limit}")
         for name in ("only", "cases"):
@@ -96,7 +94,8 @@ def plan(
         plans.append(found)
     for pattern in [*options.only, *([] if options.cases else options.known)]:
         if not any(matches(check, pattern) for found in plans for check in found):
-            raise InputError(f"no check matches {pattern!r}")
+            hint = "; those on the choice of λ need --gcv" * ("gcv" in pattern and not options.gcv)
+            raise InputError(f"no check matches {pattern!r}{hint}")
     wanted = options.only or ["*"]
     return [[c for c in found if any(matches(c, p) for p in wanted)] for found in plans]
 
@@ -162,9 +161,7 @@ class Auditor:
             return None
         judge, case = verdict.witness
         if not self._runner.broke_on(case):
-            steps = _SHRINK_STEPS[rank] if rank < len(_SHRINK_STEPS) else _LATER_SHRINK_STEPS
-            steps = steps if case.problem.n <= 300 else min(steps, 4)
-            case = shrink(case, self._fails_alike(judge, verdict), steps)
+            case = shrink(case, self._fails_alike(judge, verdict), polish=rank < _POLISHED)
         stem = re.sub(r"[^\w.-]+", "-", f"{self.solver.name[-80:]}.{check.kind}.{check.name}")
         path = Path(self.options.failures, f"{stem}.json")
         try:
@@ -194,7 +191,7 @@ class Auditor:
         else:
             words += [word for path in self.options.cases for word in ("--case", str(path))]
             words += ["--only", check.name]
-        if self.solver.gcv and not self.solver.kinds:
+        if self.solver.gcv and not self.solver.kinds and check.kind == "smoothing-spline":
             words.append("--gcv")
         for name in ("digits", "max_size", "examples", "time_limit"):
             if (value := getattr(self.options, name)) != getattr(Options, name):

@@ -70,6 +70,8 @@ def judged(new: Result, old: Result | None) -> Result:
 
 def _change(old: Result, new: Result) -> int:
     """Positive if it got better."""
+    if (old.status, new.status) == (Status.FAILED, Status.SKIPPED):  # not run is not mended
+        return 0
     if step := _RANK[new.status] - _RANK.get(old.status, 1):
         return step
     if old.digits is None or new.digits is None:  # a wrong answer beats a crash

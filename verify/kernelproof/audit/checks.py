@@ -84,7 +84,8 @@ def standard(kind: str, max_size: int | None, examples: int, gcv: bool) -> tuple
 
 def _standard(kind: str, max_size: int, examples: int, gcv: bool) -> Iterator[Check]:
     spline = "spline" in kind
-    ordinary = list(inputs.ordinary(kind).values()) + [inputs.small_spline(kind)] * spline
+    ordinary = [*inputs.ordinary(kind).values(), inputs.one_point(kind)]
+    ordinary += [inputs.small_spline(kind)] * spline
     peculiar = list(inputs.peculiar(kind))
     yield from (_check("ordinary", case) for case in ordinary)
     tails = ("natural.linear-tails", *RESTS_ON[kind]) if spline else ()
@@ -105,6 +106,8 @@ def _standard(kind: str, max_size: int, examples: int, gcv: bool) -> Iterator[Ch
     for n in inputs.SPLINE_SIZES if spline else inputs.KERNEL_SIZES:
         if n <= max_size:
             yield replace(_check("size", inputs.sized(kind, n)), rung=("n", n))
+    if (mixed := inputs.mixed(kind)).problem.n <= max_size:
+        yield _check("size", mixed)
     if gcv and kind == "smoothing-spline":
         yield from (_gcv("gcv", case) for case in inputs.gcv(max_size))
     if kind in _DUAL_RESTS_ON:

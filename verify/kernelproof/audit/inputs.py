@@ -56,7 +56,14 @@ def stretched(problem: Problem, factor: float) -> Problem:
     problem = problem.replace(x=problem.x * factor)
     if problem.is_spline:
         return penalised(problem, factor**3)
+    if problem.kernel == "linear":
+        return penalised(problem, factor**2)
     return problem.replace(gamma=problem.gamma / factor**2)
+
+
+def reweighted(problem: Problem, factor: float) -> Problem:
+    """The same fit in other units of weight."""
+    return penalised(problem.replace(weights=factor * problem.weights), factor)
 
 
 def weights(n: int, decades: float = 1.2) -> Floats:
@@ -68,6 +75,12 @@ def ordinary(kind: str) -> dict[str, Case]:
     """Well-conditioned inputs, which every solver must accept and get right."""
     found = (_ordinary_splines if "spline" in kind else _ordinary_kernels)(kind)
     return {name: Case(name, about, problem, ordinary=True) for name, about, problem in found}
+
+
+def one_point(kind: str) -> Case:
+    """Where a squeezed axis, or a statistic of the batch, shows."""
+    problem = next(iter(ordinary(kind).values())).problem
+    return Case("one-point", "f at one point", problem, ordinary=True, x_new=problem.x[10:11])
 
 
 def _ordinary_splines(kind: str) -> Iterator[tuple[str, str, Problem]]:
@@ -92,6 +105,7 @@ def _ordinary_kernels(kind: str) -> Iterator[tuple[str, str, Problem]]:
     yield "supple", "A light penalty", penalised(sample(kind, 48, 7, gamma=1.5), 0.08)
     yield "one-feature", "One feature", sample(kind, 35, 8, p=1, gamma=2.0)
     yield "wide", "More features than rows", sample(kind, 20, 9, p=30, gamma=0.02)
+    yield "many-features", "261 features", sample(kind, 24, 16, p=261, gamma=0.002)
     lopsided = sample(kind, 60, 10)
     if lopsided.classifies:
         lopsided = lopsided.rows((lopsided.y < 0) | (np.arange(60) % 3 == 0))
@@ -156,6 +170,7 @@ def families(kind: str) -> Iterator[Family]:
 
     yield Family("offset", "Offset of x", (1e3, 1e6, 1e9), lambda c: _offset(base, c))
     yield Family("x-scale", "Unit of x", (1e-6, 1e-3, 1e6), lambda c: stretched(base, c))
+    yield Family("weight-scale", "Unit of weight", (1e-9, 1e9), lambda c: reweighted(base, c))
     yield Family("weight-range", "Ratio of weights", (1e4, 1e8), uneven)
     if not base.classifies:
         yield Family(
@@ -200,6 +215,8 @@ def _kernel_families(base: Problem) -> Iterator[Family]:
 
     kernel = "linear" if base.is_svm else "cubic"
     yield Family("years", f"Centre of x ({kernel} kernel)", (1e1, 2e3), years)
+    unit = functools.partial(stretched, base.replace(kernel="linear"))
+    yield Family("linear-scale", "Unit of x (linear kernel)", (1e-4, 1e4), unit)
     yield Family("flat-kernel", "γ of a nearly flat kernel", (1e-2, 1e-5, 1e-8), flat)
     yield Family("narrow-kernel", "γ of a narrow kernel", (1e3,), lambda g: base.replace(gamma=g))
     if base.is_svm:
@@ -223,6 +240,19 @@ def sized(kind: str, n: int) -> Case:
     return Case(str(n), f"{n:,} rows", problem, ordinary=n <= 300)
 
 
+def mixed(kind: str) -> Case:
+    """What a solver's separate path for large inputs may forget, all at once."""
+    if "spline" in kind:
+        problem = sized(kind, 1100).problem
+        problem = problem.replace(x=problem.x.round(3))
+        problem = problem.rows(np.random.RandomState(0).permutation(problem.n))
+        about = "1,100 rows, unsorted, with ties and weights"
+    else:
+        problem = sample(kind, 530, 17, p=4, kernel="poly", degree=2, gamma=0.15, coef0=0.7)
+        about = "530 rows, with weights and a quadratic kernel"
+    return Case("mixed", about, problem.replace(weights=weights(problem.n)))
+
+
 def gcv(max_size: int) -> Iterator[Case]:
     """Curves on which a search for λ can go wrong. The first is ordinary."""
 
@@ -240,6 +270,11 @@ def gcv(max_size: int) -> Iterator[Case]:
     uneven = waves(t, np.sin(t), noise, 2).replace(weights=noise**-2)
     yield Case("weights", "Weights that match the noise", uneven)
     yield Case("ties", "Repeated x", waves(np.repeat(t[::2], 2), np.sin(t), 0.3, 3))
+    absent = plain.replace(weights=1.0 * (np.arange(60) % 3 != 1))
+    yield Case("zero-weights", "Rows of weight zero, which do not count", absent)
+    yield Case("line", "A noisy line, for which λ = ∞ is best", waves(t, 0.5 * t, 0.3, 4))
+    few = np.linspace(0, 10, 16)
+    yield Case("short", "Sixteen points, where one df matters", waves(few, np.sin(few), 0.3, 3))
     s = np.linspace(0, 10, 80)
     for name, ripple in (("rough", 0.2), ("smooth", 0.15)):
         two = waves(s, np.sin(0.8 * s) + ripple * np.sin(6 * s), 0.3, 0)

@@ -59,6 +59,7 @@ def _outputs(
 ) -> Iterator[tuple[str, Floats]]:
     """Mistakes made after a right fit."""
     yield "The sign of f is reversed.", -best
+    yield "f is constant: check for an absolute tolerance or bound.", np.full_like(best, values[0])
     if problem.classifies:
         yield "These are class labels; return the values of f.", np.sign(best)
         yield "These are probabilities; return the log odds.", (1 + np.tanh(best / 2)) / 2
@@ -90,6 +91,8 @@ def _variants(problem: Problem) -> Iterator[tuple[str, Problem]]:
             yield f"The answer fits weights that {how}.", problem.replace(weights=wrong)
     if problem.kind == "svr" and problem.epsilon:
         yield "The answer fits ε = 0.", problem.replace(epsilon=0.0)
+    if problem.kind == "smoothing-spline":
+        yield "The answer fits λ = 0.", problem.replace(lam=0.0)
     if problem.is_spline:
         return
     for kernel in [other for other in KERNELS if other != problem.kernel]:

@@ -60,7 +60,7 @@ def properties(kind: str) -> Iterator[Property]:
     yield same("shift", "Shifting x shifts f", shifted, points - 5.25)
     stretched = inputs.stretched(problem, 7)
     yield same("scale", "The unit of x is irrelevant", stretched, 7 * points)
-    heavier = inputs.penalised(problem.replace(weights=5 * problem.weights), 5)
+    heavier = inputs.reweighted(problem, 5)
     yield same("weight-scale", "Weights and penalty scale together", heavier)
     negated = case("negation", "Negating y negates f", problem.replace(y=-problem.y))
     yield Property(negated, (base,), sign=-1)

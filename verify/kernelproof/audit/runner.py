@@ -15,9 +15,11 @@ from kernelproof.workers import Failure, Worker
 _LOAD_SECONDS = 120.0
 _FIRST_FIT = 4  # times the usual limit, for a solver that compiles itself on first use
 _PATIENCE = 3  # time-outs in a row before the solver is given up
+_MALFORMED = f"{solvers.MalformedAnswer.__name__}: "
 _SLIPS = (
     "AttributeError",
     "IndexError",
+    "KeyError",
     "LinAlgError",
     "NameError",
     "TypeError",
@@ -59,6 +61,8 @@ class Runner:
         if answer.kind != "error":
             label = "Crash" if answer.kind == "crash" else "Time-out"
             raise NoAnswer(Status.FAILED, f"{label}: {message}.")
+        if message.startswith(_MALFORMED):
+            raise NoAnswer(Status.FAILED, f"A malformed answer: {message.removeprefix(_MALFORMED)}")
         if not case.ordinary or self._out_of_scope(case.problem, message):
             raise NoAnswer(Status.REFUSED, message)
         where = _raised_at(answer.traceback)

@@ -8,15 +8,19 @@ import numpy as np
 from kernelproof.audit.problems import Case, Problem
 
 _FEWEST_ROWS = 5
+_SMALL = 8  # rows that can be read at a glance
+_STEPS, _POLISH_STEPS = 12, 8
+_ROWS_A_STEP = 500  # a larger fit counts as four steps
 
 
-def shrink(case: Case, still_fails: Callable[[Case], bool], steps: int) -> Case:
-    """Three quarters of the steps may go on dropping rows; the rest on plainer numbers."""
-    for simpler, reserve in ((_fewer_rows, steps // 4), (_plainer, 0)):
+def shrink(case: Case, still_fails: Callable[[Case], bool], polish: bool) -> Case:
+    """Drop rows until few are left. `polish` goes on to the fewest, and to plainer numbers."""
+    stages = [(_fewer_rows, _STEPS, _FEWEST_ROWS if polish else _SMALL)]
+    for simpler, steps, enough in stages + [(_plainer, _POLISH_STEPS, 0)] * polish:
         candidates = simpler(case.problem)
-        while steps > reserve and (problem := next(candidates, None)):
+        while steps > 0 and case.problem.n > enough and (problem := next(candidates, None)):
             if _comparable(problem, case):
-                steps -= 1
+                steps -= 1 if problem.n <= _ROWS_A_STEP else 4
                 if still_fails(smaller := replace(case, problem=problem)):
                     case, candidates = smaller, simpler(problem)
     return case

@@ -9,7 +9,7 @@ import pickle
 import shlex
 import sys
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Self
 
@@ -21,6 +21,10 @@ from kernelproof.audit.problems import Floats, Problem
 from kernelproof.errors import InputError
 
 Fit = Callable[[Problem], Any]
+
+
+class MalformedAnswer(TypeError):
+    """The solver answered, but not with what was asked for. That is never a refusal."""
 
 
 @dataclass(frozen=True)
@@ -41,10 +45,15 @@ class Solution:
         if isinstance(returned, Solution):
             return returned
         if isinstance(returned, Mapping):
+            names = [field.name for field in fields(cls)]
+            if "predict" not in returned or not set(returned) <= set(names):
+                raise MalformedAnswer(
+                    f"the keys are {list(returned)}; they must be among {names}, with predict"
+                )
             return cls(**returned)
         predict = getattr(returned, "decision_function", getattr(returned, "predict", returned))
         if not callable(predict):
-            raise TypeError(
+            raise MalformedAnswer(
                 f"fit must return a function of new points, not {type(returned).__name__}"
             )
         if problem.is_svm and hasattr(returned, "support_") and hasattr(returned, "dual_coef_"):
@@ -189,14 +198,22 @@ def answer(request: tuple[Problem, Floats]) -> Answer:
     )
     values = _flat(solution.predict(points), len(points), "predict")
     if problem.is_svm and solution.dual_coef is not None:
-        given = solution.intercept
-        intercept = None if given is None else float(_flat(given, 1, "intercept")[0])
+        intercept = _number(solution.intercept, "intercept")
         return Answer(values, _flat(solution.dual_coef, problem.n, "dual_coef"), intercept)
-    return Answer(values, lam=None if solution.lam is None else float(solution.lam))
+    return Answer(values, lam=_number(solution.lam, "lam"))
+
+
+def _number(value: ArrayLike | None, name: str) -> float | None:
+    return None if value is None else float(_flat(value, 1, name)[0])
 
 
 def _flat(values: ArrayLike, count: int, name: str) -> Floats:
-    array = np.asarray(values, dtype=float)
+    try:
+        array = np.asarray(values, dtype=complex if np.iscomplexobj(values) else float)
+    except (TypeError, ValueError) as error:
+        raise MalformedAnswer(f"{name} gave something other than numbers: {error}") from error
     if array.size != count:
-        raise TypeError(f"{name} gave shape {array.shape} where {count} values were due")
-    return array.ravel()
+        raise MalformedAnswer(f"{name} gave shape {array.shape} where {count} values were due")
+    if (np.abs(array.imag) > 1e-8 * np.abs(array).max()).any():  # less is an eigensolver's rounding
+        raise MalformedAnswer(f"{name} gave complex numbers")
+    return np.asarray(array.real.ravel(), dtype=float)

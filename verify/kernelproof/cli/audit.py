@@ -85,9 +85,12 @@ def audit(
     if no_save:
         options["failures"] = None
     baselines = [options[name] for name in ("baseline", "save_baseline") if name in options]
-    output.protect([*baselines, *options["cases"], *(s.rpartition(":")[0] for s in solvers)])
+    sources = [*options["cases"], *(solver.rpartition(":")[0] for solver in solvers)]
+    output.protect([*baselines, *sources])
     if "save_baseline" in options:
-        check_paths({"save-baseline": options["save_baseline"]})
+        saved = Output({"save-baseline": options["save_baseline"]})
+        check_paths(saved.paths)
+        saved.protect(sources)
     limitations = dict(entry.partition("=")[::2] for entry in known)
     commands = map(Solver.from_command, command)
     with progress("Auditing") as advance:

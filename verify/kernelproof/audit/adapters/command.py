@@ -10,7 +10,7 @@ import subprocess
 from typing import Any
 
 from kernelproof.audit.problems import Floats, Problem
-from kernelproof.audit.solvers import Deferred, Fit, Solution
+from kernelproof.audit.solvers import Deferred, Fit, MalformedAnswer, Solution
 
 
 def load(words: list[str]) -> Fit:
@@ -28,20 +28,30 @@ def _run(words: list[str], problem: Problem, points: Floats) -> Solution:
     if done.returncode < 0 or 128 < done.returncode < 160:
         os.kill(os.getpid(), abs(done.returncode) % 128)
         os._exit(1)
-    reply = _last_object(done.stdout)
+    reply = _reply(done.stdout)
     if reply.get("error"):
         raise ValueError(reply["error"])
     if done.returncode:
-        raise ValueError(f"exit status {done.returncode}: {done.stderr.strip()[-200:]}")
+        said = done.stderr.strip()
+        raise ValueError(f"exit status {done.returncode}: {'…' * (len(said) > 200)}{said[-200:]}")
     if "fitted_new" not in reply:
-        raise TypeError(f'no JSON object with "fitted_new" in the output {done.stdout[:80]!r}')
+        raise MalformedAnswer(
+            f'no JSON object with "fitted_new" in the output {done.stdout[:80]!r}'
+        )
     extras = map(reply.get, ("dual_coef", "intercept", "lam"))
     return Solution(lambda _: reply["fitted_new"], *extras)
 
 
-def _last_object(output: str) -> dict[str, Any]:
-    """The last JSON object to start a line; whatever else was printed is ignored."""
-    for match in reversed(list(re.finditer(r"^\{", output, re.MULTILINE))):
-        with contextlib.suppress(ValueError):
-            return dict(json.JSONDecoder().raw_decode(output, match.start())[0])
-    return {}
+def _reply(output: str) -> dict[str, Any]:
+    """The last JSON object that holds values, or else an error. Other output is ignored."""
+    found: dict[str, Any] = {}
+    end = 0
+    for match in re.finditer(r'\{\s*"', output):
+        if match.start() >= end:
+            with contextlib.suppress(ValueError, RecursionError):
+                candidate, end = json.JSONDecoder().raw_decode(output, match.start())
+                if "fitted_new" in candidate or (
+                    "error" in candidate and "fitted_new" not in found
+                ):
+                    found = candidate
+    return found

@@ -1,6 +1,7 @@
 """R's smooth.spline with all knots, in one R session that answers line by line.
 
 R scales x to [0, 1] and the positive weights to mean 1, so its lambda is λ/(range³·mean weight).
+It keeps its default `tol`, and so merges x that are closer than 10⁻⁶ of their interquartile range.
 Numbers cross as hexadecimal, which both sides read exactly.
 """
 
