@@ -49,9 +49,10 @@ def test_an_audit_is_ordinary_tests(tmp_path, arguments):
     assert "1 failed, 1 passed, 1 skipped" in output
     assert "1 xfailed" in output
     assert "λ multiplied by 2." in output
-    assert (
-        "Replay: kernelproof audit test_solver.py:test_wrong --problem smoothing-spline" in output
-    )
+    replay = output.partition("Replay: ")[2].splitlines()[0].split()
+    assert replay[:3] == ["kernelproof", "audit", "test_solver.py:test_wrong"]
+    again = subprocess.run([sys.executable, "-m", *replay], cwd=tmp_path, capture_output=True)
+    assert "λ multiplied by 2." in again.stdout.decode()
 
 
 def test_claims_and_notes_are_tests(tmp_path):

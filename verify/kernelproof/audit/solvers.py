@@ -183,7 +183,7 @@ def from_module(module: str, function: str, folder: str | None = None) -> Fit:
     fit = functools.reduce(getattr, function.split("."), importlib.import_module(module))
     if not callable(fit):
         raise TypeError(f"{function} is not a function")
-    return getattr(fit, "kernelproof_solver", fit)  # from behind the pytest decorator
+    return getattr(inspect.unwrap(fit), "kernelproof_solver", fit)  # behind the pytest decorator
 
 
 def install(packed: bytes) -> None:
