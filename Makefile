@@ -21,11 +21,16 @@ report: .venv/installed
 	$(BIN)/pip install --quiet --editable '.[test]'
 	touch $@
 
+# pyGAM's pin would hold SciPy back, and SciPy is a peer too.
+.venv/peers: .venv/installed
+	$(BIN)/pip install --quiet --editable '.[peers]'
+	$(BIN)/pip install --quiet --no-deps pygam
+	touch $@
+
 # ROWS="spline ridge" measures only the rows whose names hold one of those words.
 .PHONY: benchmark
-benchmark: .venv/installed
-	$(BIN)/pip install --quiet --editable '.[peers]'
-	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benchmarks $(ROWS)
+benchmark: .venv/peers
+	$(BIN)/python -m benchmarks $(ROWS)
 
 .PHONY: benchmark-proofs
 benchmark-proofs: .venv/installed
@@ -33,7 +38,6 @@ benchmark-proofs: .venv/installed
 
 # The peers have faults, so exit status 1 is expected.
 .PHONY: audit
-audit: .venv/installed
-	$(BIN)/pip install --quiet --editable '.[peers]'
+audit: .venv/peers
 	$(BIN)/kernelproof audit kernelproof scipy csaps r sklearn sklearnex --no-save --time-limit 60 \
 		--json reports/audit.json --html reports/audit.html --markdown reports/audit.md || [ $$? = 1 ]
