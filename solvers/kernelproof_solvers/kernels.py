@@ -94,12 +94,16 @@ class Kernel:
         coef: Floats,
         rows: Indices | None = None,
         dtype: type = np.float64,
+        twins: bool = False,
     ) -> Floats:
-        """`matrix(X[rows], centres, dtype) @ coef` without the matrix. `coef` may have columns."""
+        """`matrix(X[rows], centres, dtype) @ coef` without the matrix. `coef` may have columns.
+
+        `twins` promises that the first of those rows are the centres, which saves work.
+        """
         rows = np.arange(len(X)) if rows is None else rows
         if self.name in _FORMS:
             columns = coef[:, None] if coef.ndim == 1 else coef
-            sums = tiles.kernel_sums(self.shape, X, rows, centres, columns, dtype)
+            sums = tiles.kernel_sums(self.shape, X, rows, centres, columns, dtype, twins)
             return sums[0] if coef.ndim == 1 else sums.T
         out = np.zeros((len(rows), *coef.shape[1:]))
         if len(centres):
@@ -231,13 +235,16 @@ def make_kernel(
 
 def _scale_gamma(X: Floats, weights: Floats, name: str) -> float:
     """1/(p·variance of all entries); its root for the exponential kernel, which has no square."""
-    share = weights / (weights.sum() * X.shape[1])
+    share = weights / weights.max()
+    share /= share.sum() * X.shape[1]
     shifted = X - X[weights.argmax(), 0]  # Exactly zero if X is constant.
     shifted -= np.einsum("i,ij->", share, shifted)
     spread = float(np.einsum("i,i->", share, np.einsum("ij,ij->i", shifted, shifted))) * X.shape[1]
-    if not math.isfinite(spread):
-        raise ValueError("The variance of X overflows double precision; rescale the features.")
-    return 1.0 if spread == 0 else spread ** (-0.5 if name == "exponential" else -1.0)
+    if 1e-290 < spread < 1e300:
+        return 1 / (math.sqrt(spread) if name == "exponential" else spread)
+    if shifted[weights > 0].any():
+        raise ValueError("The variance of X is beyond double precision; rescale the features.")
+    return 1.0
 
 
 def _check_gram(K: Floats) -> None:

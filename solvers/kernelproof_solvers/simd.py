@@ -6,6 +6,7 @@ so such loops can be written out, and they compile on any processor. Arithmetic 
 and a scalar operand stands for that value in every lane. These names work only in compiled code.
 """
 
+import ctypes
 import math
 import operator
 from collections.abc import Callable
@@ -17,9 +18,10 @@ from numba import types
 from numba.core import cgutils
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numpy.polynomial import Chebyshev, Polynomial
 from numpy.typing import DTypeLike, NDArray
 
-# Four vectors of sums must fit in the registers, with room to spare.
+# Six vectors of sums must fit in the registers, with room to spare.
 VECTOR_BYTES = 256 if "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2] else 64
 
 _INT32 = ir.IntType(32)
@@ -30,7 +32,7 @@ def aligned(size: int, dtype: DTypeLike) -> NDArray[Any]:
     """Flat, uninitialised storage that starts on a cache line, which doubles the speed of loads."""
     length = size * np.dtype(dtype).itemsize
     raw = np.empty(length + 64, np.uint8)
-    start = -raw.__array_interface__["data"][0] % 64
+    start = -ctypes.addressof(ctypes.c_char.from_buffer(raw.data)) % 64
     return raw[start : start + length].view(dtype)
 
 
@@ -128,6 +130,11 @@ def smaller(builder: Any, x: Any, y: Any) -> Any:
 
 
 @_named
+def square(builder: Any, x: Any) -> Any:
+    return builder.fmul(x, x, flags=["contract"])
+
+
+@_named
 def sqrt(builder: Any, x: Any) -> Any:
     return _call(builder, "sqrt", x.type, x)
 
@@ -136,7 +143,7 @@ def sqrt(builder: Any, x: Any) -> Any:
 def exp(builder: Any, x: Any) -> Any:
     """exp(x) for x ≤ 0, to about one rounding. Results that would soon be subnormal are zero."""
     single = x.type.element == ir.FloatType()
-    bits, fraction, degree, floor = (32, 23, 6, -60.0) if single else (64, 52, 13, -650.0)
+    bits, fraction, degree, floor = (32, 23, 4, -60.0) if single else (64, 52, 9, -650.0)
     whole = ir.VectorType(ir.IntType(bits), x.type.count)
 
     def fused(a: Any, b: Any, c: Any) -> Any:
@@ -149,9 +156,16 @@ def exp(builder: Any, x: Any) -> Any:
     shifted = fused(x, 1 / math.log(2), shift)
     n = builder.fsub(shifted, x.type(shift))
     r = fused(n, 2.1219444005469058e-4, fused(n, -0.693359375, x))
-    series = x.type(1 / math.factorial(degree))
-    for k in reversed(range(degree)):
-        series = fused(series, r, 1 / math.factorial(k))
+    # exp(r) = 1 + r + r²·tail(r). In Estrin's scheme, few steps wait on each other.
+    taylor = Polynomial([1 / math.factorial(k) for k in range(2, 18)])
+    tail = taylor.convert([-0.35, 0.35], Chebyshev).cutdeg(degree).convert(kind=Polynomial)
+    terms, power = tail.coef.tolist(), r
+    while len(terms) > 1:
+        pairs = [
+            fused(high, power, low) for low, high in zip(terms[::2], terms[1::2], strict=False)
+        ]
+        terms, power = pairs + terms[2 * len(pairs) :], builder.fmul(power, power)
+    series = builder.fadd(fused(terms[0], builder.fmul(r, r), r), x.type(1.0))
     exponent = builder.shl(builder.bitcast(shifted, whole), whole(fraction))
     value = builder.bitcast(builder.add(builder.bitcast(series, whole), exponent), x.type)
     return if_above(builder, x, x.type(floor), value, x.type(0.0))
@@ -197,6 +211,19 @@ def load(typing: Any, array: Any, offset: Any) -> Any:
 
 
 @_typed
+def spread(typing: Any, array: Any, offset: Any) -> Any:
+    """A vector with the item at `offset` in every lane. Bounds are not checked."""
+    vector = Vector(array.dtype)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        lane = context.get_value_type(array.dtype)
+        item = builder.load(_address(context, builder, array, values, lane))
+        return _spread(context, builder, item, array.dtype, vector)
+
+    return vector(array, types.intp), emit
+
+
+@_typed
 def store(typing: Any, array: Any, offset: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         builder.store(values[2], _address(context, builder, array, values, values[2].type), align=4)
@@ -226,3 +253,28 @@ def largest(typing: Any, vector: Any) -> Any:
         return _call(builder, "vector.reduce.fmax", lane, values[0], fastmath=["nnan", "nsz"])
 
     return vector.dtype(vector), emit
+
+
+@_typed
+def total(typing: Any, vector: Any) -> Any:
+    """The sum of the lanes, in double precision."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        double = ir.DoubleType()
+        wide = builder.fpext(values[0], ir.VectorType(double, vector.lanes))
+        return _call(
+            builder, "vector.reduce.fadd", double, double(-0.0), wide, fastmath=["reassoc"]
+        )
+
+    return types.float64(vector), emit
+
+
+@_typed
+def count_up(typing: Any, counter: Any) -> Any:
+    """Add 1 to `counter[0]` and return its old value, in a step that no other thread can split."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = context.make_array(counter)(context, builder, values[0]).data
+        return builder.atomic_rmw("add", address, address.type.pointee(1), "monotonic")
+
+    return counter.dtype(counter), emit

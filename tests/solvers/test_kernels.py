@@ -93,11 +93,24 @@ def test_large_sums_are_split_without_loss():
         assert np.allclose(kernel.sums(X, X[:500], coef, rows), expected, 500 * EPS, 0)
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("m", [191, 192, 193, 409])
+def test_mirrored_values_are_the_same(m, dtype):
+    random = np.random.default_rng(m)
+    X, coef, rows = random.random((500, 30)), random.random(m), random.permutation(500)
+    kernel, centres = build("rbf", X), X[rows[:m]]
+    expected, rounding = kernel.matrix(X[rows], centres), 4 * (30 + 3) * np.finfo(dtype).eps
+    assert np.allclose(kernel.matrix(centres, centres, dtype), expected[:m], rounding, 0)
+    found = kernel.sums(X, centres, coef, rows, dtype, twins=True)
+    assert np.allclose(found, expected @ coef, rounding, 0)
+
+
 def test_scale_uses_the_weighted_variance():
     X, counts = np.random.default_rng(0).normal(size=(5, 3)) + 1e6, np.array([0, 1, 2, 3, 1])
     expected = 1 / (3 * X.repeat(counts, axis=0).var())
     assert build("rbf", X, "scale", counts * 1.0).gamma == pytest.approx(expected, rel=1e-12)
     assert build("rbf", np.full((3, 2), 0.1), "scale").gamma == 1
+    assert build("rbf", X, "scale", counts * 5e307).gamma == pytest.approx(expected, rel=1e-12)
     assert build("gaussian", X, "auto") == Kernel("rbf", 1 / 3)
 
 
@@ -107,6 +120,8 @@ def test_scale_uses_the_weighted_variance():
         (("sigmoid", 1, 3, 0), [[1.0]], "kernel must be one of"),
         (("rbf", -1, 3, 0), [[1.0]], "gamma"),
         (("rbf", "wide", 3, 0), [[1.0]], "gamma"),
+        (("rbf", "scale", 3, 0), [[0.0], [1e-170]], "rescale"),
+        (("rbf", "scale", 3, 0), [[0.0], [1e170]], "rescale"),
         (("poly", 1, 2.5, 0), [[1.0]], "degree"),
         (("poly", 1, 2, np.nan), [[1.0]], "coef0"),
         (("min", 1, 2, 0), [[-1.0]], "features ≥ 0"),

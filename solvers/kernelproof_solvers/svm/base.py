@@ -58,7 +58,7 @@ class Training:
         if not self.diagonal[self.present].max() < 1e150:
             raise ValueError("The kernel overflows on these features; rescale them or lower gamma.")
         self.dense = X if self.kernel.name == "precomputed" else None
-        costly = self.kernel.name != "linear" and entry_cost(self.kernel, X) > 1
+        costly = self.kernel.name != "linear" and entry_cost(self.kernel, X) > 1.5
         if (
             self.dense is None
             and costly

@@ -2,7 +2,7 @@
 
 Each round optimises a few hundred coefficients and updates f on the rows still in play; rows far
 from violating drop out. Rounds run in single precision while that makes progress. Whenever the
-rows in play are settled, f is recomputed on all rows in double precision, which alone is trusted:
+rows in play are settled, f is brought up to date in double precision, which alone is trusted:
 it either certifies the answer or starts the next descent, so single precision only ever has to
 find a correction. When cheap steps stall, rounds go on in double precision with Newton steps.
 
@@ -38,12 +38,13 @@ class Decomposition:
         n = len(dual.y)
         self.everyone = np.arange(n)
         self.beta, self.f = np.zeros(n), np.zeros(n)
-        self.trusted_beta, self.trusted_f = np.zeros(n), np.zeros(n)
+        self.trusted_beta, self.trusted_f, self.change = np.zeros((3, n))
         self.epsilon = dual.epsilon
         self.single = n > _WHOLE and 1e-12 < gram.largest < 1e12
         self.spent = 0.0  # Rough nanoseconds.
         self.setbacks = 0  # Rounds whose Newton steps did not end.
         self.out_of_budget = False
+        self.crowded = False  # Whether to take all rows in play as one working set.
 
     def restart(self, beta: Floats, nearly_optimal: bool) -> None:
         self.beta, self.setbacks, self.out_of_budget = beta, 0, False
@@ -58,17 +59,18 @@ class Decomposition:
             self._descend(target, budget)
             if self.out_of_budget:
                 return None
-            self._refresh()
+            doubts = self._refresh()
             errors = self._errors()
             top, bottom = dual.extremes(dual.slopes(self.beta, self.f, everyone, self.epsilon))
             violation, noise = top - bottom, 4 * errors.max()
-            certificate = dual.certify(self.beta, self.f, errors, (top + bottom) / 2)
+            certificate = dual.certify(self.beta, self.f, errors + doubts, (top + bottom) / 2)
             if certificate.gap <= 4 * self.tol or violation <= 8 * noise:  # Worth a sort.
-                certificate = dual.certify(self.beta, self.f, errors)
+                certificate = dual.certify(self.beta, self.f, errors + doubts)
             enough, most_noise = self._accuracy(certificate)
             accurate = noise <= most_noise and violation <= max(2 * enough, 8 * noise)
             if accurate and certificate.gap <= self.tol:
                 return certificate
+            self._update(doubts.nonzero()[0])
             if noise > 1e-2 or (noise > most_noise and violation <= 8 * noise):
                 return None
 
@@ -121,14 +123,40 @@ class Decomposition:
         total = math.sqrt(np.einsum("i,i->", sizes, sizes)) + float(sizes.sum()) / 32
         return ROUNDING * (total * self.gram.roots + np.abs(self.dual.y) / 4)
 
-    def _refresh(self, afresh: bool = False) -> None:
-        self.dual.balance(self.beta)
-        change = self.beta - self.trusted_beta
-        if afresh or np.abs(change).sum() > np.abs(self.beta).sum():
-            change, self.trusted_f = self.beta, np.zeros(len(change))
-        moved = change.nonzero()[0]
-        self.trusted_f += self.gram.times(change[moved], moved, self.everyone, np.float64)
-        self.trusted_beta, self.f = self.beta.copy(), self.trusted_f.copy()
+    def _refresh(self, afresh: bool = False) -> Floats:
+        """Bring f up to date in double precision, and return how far it may be off in each row.
+
+        A change δ in β moves f(x) by at most √(δᵀKδ·k(x, x)). After a small change, that leaves
+        most rows without a coefficient too far from the margin to matter, so they are skipped.
+        """
+        dual, beta, everyone = self.dual, self.beta, self.everyone
+        dual.balance(beta)
+        self.change = change = beta - self.trusted_beta
+        if afresh := afresh or np.abs(change).sum() >= np.abs(beta).sum():
+            self.change, self.trusted_f = beta.copy(), np.zeros(len(beta))
+        self.trusted_beta, self.f = beta.copy(), self.trusted_f.copy()
+        used = (beta != 0) | (change != 0)
+        saving = np.count_nonzero(change) * np.count_nonzero(~used) * self.gram.entry_cost
+        if afresh or saving < 1e5 or self.gram.dense is not None or self.gram.is_linear:
+            self._update(everyone)
+            return np.zeros(len(beta))
+        moves = self._update(used.nonzero()[0])
+        square = np.einsum("i,i->", change[used], moves)
+        norm = math.sqrt(abs(square) + np.abs(change).sum() * self._errors().max())
+        doubts = np.where(used, 0.0, norm * self.gram.roots)
+        up, down = slopes = dual.slopes(beta, self.f, everyone, dual.epsilon)
+        low, high = sorted(dual.extremes(slopes[:, used]))
+        near = (~used & ((up + doubts >= low) | (down - doubts <= high))).nonzero()[0]
+        self._update(near)
+        doubts[near] = 0
+        return doubts
+
+    def _update(self, rows: Indices) -> Floats:
+        """Add the effect of the last change in β to f at these rows, and return it."""
+        moved = self.change.nonzero()[0]
+        moves = self.gram.times(self.change[moved], moved, rows, np.float64)
+        self.f[rows] = self.trusted_f[rows] = self.trusted_f[rows] + moves
+        return moves
 
     def _descend(self, target: float, budget: float) -> None:
         """Run rounds until the rows in play violate optimality by at most `target`."""
@@ -148,7 +176,9 @@ class Decomposition:
 
             chosen = self._choose(slopes, dual.is_free(beta, active), recent[active])
             rows, whole = active[chosen], len(chosen) == len(active)
-            single = self.single and len(active) > _FEW
+            single = self.single and len(active) > (
+                _WHOLE if self.exact and target < _ROUGH else _FEW
+            )
             if len(active) <= _FEW:
                 target = min(target, max(EXACT, 1e-3 * self.tol))
             dtype = np.float32 if single else np.float64
@@ -156,7 +186,7 @@ class Decomposition:
             subproblem = WorkingSet(
                 dual, rows, K, beta, slopes[:, chosen], self.epsilon, gram.check_wanted
             )
-            tolerance = target if whole else max(0.5 * target, 0.25 * violation)
+            tolerance = target if whole else max(0.5 * target, 0.15 * violation)
             tolerance = max(tolerance, 1e-5 * violation) if single else tolerance
             settled = subproblem.take_pair_steps(tolerance)
             if not settled and not single:
@@ -168,6 +198,8 @@ class Decomposition:
             moved = change.nonzero()[0]
             beta[rows] = subproblem.beta[: len(rows)]
 
+            if not self.spent and not whole:
+                self._plan(len(moved) / len(rows))
             entries = len(rows) ** 2 + len(active) * (4 if gram.is_linear else len(moved))
             self.spent += gram.entry_cost * entries + subproblem.spent + 1e5 + 20 * len(active)
             self.out_of_budget = self.spent > budget or self.setbacks > 2
@@ -180,6 +212,17 @@ class Decomposition:
             recent[:] = False
             recent[rows] = True
 
+    def _plan(self, share: float) -> None:
+        """Decide from the `share` of the first working set that moved how to get at the kernel.
+
+        About its square of all rows will move, and each of their kernel values is made several
+        times over. If those are dear, it costs less to make the whole matrix once.
+        """
+        gram = self.gram
+        self.crowded = share**2 * gram.entry_cost > 1.2 and not gram.is_linear
+        if self.crowded and gram.entry_cost > 4:
+            gram.keep_matrix()
+
     def _choose(self, slopes: Floats, free: Mask, recent: Mask) -> Indices:
         """The next working set, as positions among the rows in play."""
         gram, count = self.gram, int(np.count_nonzero(free))
@@ -190,7 +233,8 @@ class Decomposition:
         # Free rows settle slowly unless they are optimised together.
         together = gram.is_linear or not self.single
         size = max(min(_SIZE, max(_SIZE // 2, 3 * count)), 2 * count if together else 0)
-        if len(free) <= min(most, max(1.5 * size, 1.3 * count)):
+        enough = math.inf if self.crowded and self.single else max(1.5 * size, 1.3 * count)
+        if len(free) <= min(most, enough):
             return np.arange(len(free))
         size = min(most, size)
         kept = (free if together else free & recent).nonzero()[0]

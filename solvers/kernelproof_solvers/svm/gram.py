@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiled import compiled
+from ..compiled import compiled, compiled_with
 from ..kernels import Kernel
 from ..simd import aligned, padded
 from ..tiles import read_only
@@ -17,7 +17,10 @@ from ..validation import Floats, Indices
 
 def entry_cost(kernel: Kernel, X: Floats) -> float:
     """Rough nanoseconds to compute one entry in single precision."""
-    return 0.2 + 0.008 * int(X.shape[1]) if kernel.is_radial or kernel.is_polynomial else 3.0
+    p = int(X.shape[1])
+    if kernel.is_radial or kernel.is_polynomial:
+        return 0.35 + 0.012 * p
+    return 10.0 if kernel.function else 3.0 * p
 
 
 class Gram:
@@ -56,6 +59,13 @@ class Gram:
         roots = np.sort(self.roots[self.roots > 0])
         return max(1.0, float(roots[-1] / roots[len(roots) // 2]) / 100)
 
+    def keep_matrix(self) -> None:
+        """Compute all of K now, in double precision, if there is room for it beside a block."""
+        if self.dense is None and 12 * (len(self.rows) + 64) ** 2 < self.memory:
+            self.X, self.rows = self.X[self.rows], np.arange(len(self.rows))
+            self.dense, self.entry_cost = self.kernel.matrix(self.X, self.X), 0.5
+            self.memory -= self.dense.nbytes
+
     def check_wanted(self) -> None:
         """Only the main thread sees Ctrl-C. This ends the work of the others."""
         if self.abandoned.is_set():
@@ -76,7 +86,7 @@ class Gram:
         shape = (m + spare, padded(m + spare))
         size = shape[0] * shape[1] * np.dtype(dtype).itemsize
         self._block, self._held = np.empty((0, 0)), rows
-        reusable = old.dtype == dtype and len(held) >= m and self.entry_cost > 0.5 + 1500 / m
+        reusable = old.dtype == dtype and len(held) >= m and self.entry_cost > 0.7 + 1000 / m
         places = held.searchsorted(rows).clip(max=len(held) - 1) if reusable else None
         if size > len(self._storage):
             del self._storage, old
@@ -84,9 +94,8 @@ class Gram:
         K: NDArray[Any] = self._storage[:size].view(dtype).reshape(shape)
         self._block = K
         if places is not None and (held[places] == rows).all():
-            _gather(
-                read_only(old), places, K
-            )  # Rows are sorted, so none is lost before it is read.
+            # Rows are sorted, so none is overwritten before it is read.
+            _gather(read_only(old), places, K)
         elif self.dense is not None:
             _gather(read_only(self.dense), self.rows[rows], K)
         else:
@@ -97,7 +106,9 @@ class Gram:
 
     def times(self, coef: Floats, columns: Indices, rows: Indices, dtype: type) -> Floats:
         """K[rows, columns] @ coef."""
-        if dtype is np.float64 and len(columns) > 256:
+        if not len(rows):
+            return np.empty(0)
+        if many := dtype is np.float64 and len(columns) > 256:
             # Rows often come sorted by class. Mixed signs keep the partial sums small.
             order = np.argsort(columns * 0.6180339887498949 % 1)
             coef, columns = coef[order], columns[order]
@@ -106,11 +117,16 @@ class Gram:
             _add_rows(read_only(self.dense), self.rows[columns], coef, sums)
             return sums[self.rows[rows]]
         if self.is_linear:
-            w = np.einsum("i,ij->j", coef, self.points(columns))
-            if 4 * len(rows) < len(self.X):
-                return np.asarray(np.einsum("ij,j->i", self.points(rows), w))
-            return np.asarray(np.einsum("ij,j->i", self.X, w)[self.rows[rows]])
-        return self.kernel.sums(self.X, self.centres(columns), coef, self.rows[rows], dtype)
+            X, w, sums = read_only(self.X), np.zeros(self.X.shape[1]), np.empty(len(rows))
+            _add_rows(X, self.rows[columns], coef, w)
+            _dot_rows(X, self.rows[rows], w, sums)
+            return sums
+        centres = self.centres(columns)
+        if many and len(others := np.setdiff1d(rows, columns, True)) == len(rows) - len(columns):
+            order, sums = np.concatenate([columns, others]), np.empty(len(self.rows))
+            sums[order] = self.kernel.sums(self.X, centres, coef, self.rows[order], twins=True)
+            return sums[rows]
+        return self.kernel.sums(self.X, centres, coef, self.rows[rows], dtype)
 
 
 @compiled
@@ -127,3 +143,12 @@ def _add_rows(source: Floats, rows: Indices, coef: Floats, sums: Floats) -> None
         row, factor = np.uintp(rows[k]), coef[k]
         for j in range(len(sums)):
             sums[j] += factor * source[row, j]
+
+
+@compiled_with(fastmath={"reassoc", "contract"})
+def _dot_rows(source: Floats, rows: Indices, w: Floats, sums: Floats) -> None:
+    for k in range(len(rows)):
+        row, total = np.uintp(rows[k]), 0.0
+        for j in range(len(w)):
+            total += source[row, j] * w[j]
+        sums[k] = total

@@ -14,7 +14,6 @@ from .solver import Solution
 
 Pair = tuple[int, int]
 
-_ROWS = 3000  # Larger machines gain from decomposition.
 _BATCH_ROWS = 4000
 
 
@@ -25,7 +24,7 @@ def fit_pairs(training: Training, codes: Indices, bounds: Floats) -> Iterator[tu
     batches: list[list[Pair]] = []
     total, longest = _BATCH_ROWS, 0
     for i, j in combinations(range(len(members)), 2):
-        if (size := len(members[i]) + len(members[j])) <= _ROWS:
+        if (size := len(members[i]) + len(members[j])) <= quick.SMALL:
             if total >= _BATCH_ROWS:
                 batches.append([])
                 total = 0

@@ -9,6 +9,7 @@ gives up early on the others.
 from typing import NamedTuple
 
 import numpy as np
+from numba.extending import register_jitable
 
 from ..compiled import compiled
 from ..simd import aligned, filled, lanes, load, padded, store
@@ -18,6 +19,8 @@ from .dual import EXACT, ROUNDING, Certificate, Dual, measure_gap
 from .gram import Gram
 from .steps import pair_steps, slopes_at
 
+SMALL = 3000  # Up to this many rows, the whole kernel matrix may be computed.
+_FOCUS = 512  # The most rows that `_focus` takes.
 _LOOK_UP = -1  # In place of a kernel's form: X is the kernel matrix.
 
 
@@ -25,7 +28,7 @@ class Effort(NamedTuple):
     """When to give up on a problem."""
 
     rows: int  # Of the kernel matrix.
-    steps: int
+    steps: int  # On all rows, or their cost in shorter steps.
 
 
 def can_take(gram: Gram, size: int, effort: Effort) -> bool:
@@ -34,13 +37,13 @@ def can_take(gram: Gram, size: int, effort: Effort) -> bool:
     compiled_kernel = gram.kernel.is_radial or gram.kernel.is_polynomial
     return (
         (gram.dense is not None or (compiled_kernel and size * p <= (2**18 if p <= 128 else 2**15)))
-        and 8 * padded(size) * (effort.rows + 4 + p) <= gram.memory
+        and 8 * _storage_size(gram, size, effort) <= gram.memory
         and gram.leverage == 1
     )
 
 
 def make_storage(gram: Gram, size: int, effort: Effort) -> Floats:
-    return aligned(padded(size) * (effort.rows + 4 + _features(gram)), np.float64)
+    return aligned(_storage_size(gram, size, effort), np.float64)
 
 
 def attempt(
@@ -63,6 +66,11 @@ def attempt(
         dual.y, dual.lo, dual.hi, dual.epsilon, tol, exact, *effort, storage, beta, results,
     )  # fmt: skip
     return beta, [Certificate(*row) if row[-1] <= tol else None for row in results.tolist()]
+
+
+def _storage_size(gram: Gram, size: int, effort: Effort) -> int:
+    focus = padded(min(_FOCUS, size // 2, effort.rows))
+    return padded(size) * (effort.rows + 4 + _features(gram)) + focus * (focus + 7)
 
 
 def _features(gram: Gram) -> int:
@@ -112,10 +120,10 @@ def _attempt(
                 columns[k, j] = X[rows[i], k]
 
         used, left, target = 0, most_steps, EXACT if exact else 3 * tol
+        flat, burst = ROUNDING * largest, 100
         while left > 0 and target >= EXACT:
-            flat = ROUNDING * largest
-            taken, missing = pair_steps(K, slots, lines, beta, lo, hi, epsilon, target, flat, left)
-            left -= taken
+            taken, missing = pair_steps(K, slots, lines, beta, lo, hi, epsilon, target, flat, burst)
+            left, burst = left - taken, burst - taken
             if missing >= 0:
                 if used == most_rows:
                     break
@@ -129,7 +137,12 @@ def _attempt(
                         d = x - X[row, k]
                         total = total + (x * X[row, k] if form == POLYNOMIAL else d * d)
                     store(K, used * size + j, kernel_values(form, gamma, coef0, degree, total))
-                used += 1
+                used, burst = used + 1, burst + 1
+                continue
+            if burst == 0:
+                spare = storage[table.size :]
+                left -= _focus(K, slots, lines, beta, lo, hi, epsilon, target, flat, left, spare)
+                burst = 20 + used // 4
                 continue
 
             noise = ROUNDING / 4
@@ -158,3 +171,59 @@ def _attempt(
             if not gap > tol:
                 break
             target *= 0.4 * tol / gap
+
+
+@register_jitable  # type: ignore[untyped-decorator]
+def _focus(
+    K: Floats,
+    slots: Indices,
+    lines: Floats,
+    beta: Floats,
+    lo: Floats,
+    hi: Floats,
+    epsilon: float,
+    target: float,
+    flat: float,
+    limit: int,
+    storage: Floats,
+) -> int:
+    """Take shorter steps, on only the rows of K that are at hand and still in play.
+
+    Returns their cost, in steps on all rows.
+    """
+    m, top, bottom = len(beta), -np.inf, np.inf
+    for i in range(m):
+        top, bottom = max(top, lines[0, i]), min(bottom, lines[1, i])
+    chosen, own_slots, count = np.empty(m, np.intp), np.empty(m, np.intp), 0
+    for i in range(m):
+        if slots[i] >= 0 and (lines[0, i] > bottom or lines[1, i] < top):
+            chosen[count], own_slots[count], count = i, count, count + 1
+    if not 2 <= count <= min(_FOCUS, m // 2):
+        return 0
+    size = count + -count % lanes(K)
+    table = storage[: size * (7 + count)].reshape(7 + count, size)
+    own_lines, own_beta, own_lo, own_hi, block = table[:4], table[4], table[5], table[6], table[7:]
+    for a in range(size):
+        i = chosen[min(a, count - 1)]
+        own_lines[0, a] = lines[0, i] if a < count else -np.inf
+        own_lines[1, a] = lines[1, i] if a < count else np.inf
+        own_lines[2, a], own_lines[3, a] = lines[2, i], a
+        own_beta[a], own_lo[a], own_hi[a] = beta[i], lo[i], hi[i]
+        for c in range(size if a < count else 0):
+            block[a, c] = K[slots[i], chosen[min(c, count - 1)]]
+    saving = (m + 150) / (count + 150)
+    tolerance = max(target / 2, min(0.05, top - bottom) * (top - bottom))
+    taken, _ = pair_steps(
+        block, own_slots, own_lines, own_beta, own_lo, own_hi, epsilon, tolerance, flat,
+        int(limit * saving),
+    )  # fmt: skip
+    for a in range(count):
+        change, row = own_beta[a] - beta[chosen[a]], slots[chosen[a]] * K.shape[1]
+        for j in range(0, K.shape[1] if change else 0, lanes(K)):
+            move = load(K, row + j) * change
+            store(lines, j, load(lines, j) - move)
+            store(lines, K.shape[1] + j, load(lines, K.shape[1] + j) - move)
+    for a in range(count):
+        i = chosen[a]
+        beta[i], lines[0, i], lines[1, i] = own_beta[a], own_lines[0, a], own_lines[1, a]
+    return int(taken / saving + count / 2)

@@ -33,9 +33,8 @@ def solve(gram: Gram, dual: Dual, tol: float, exact: bool) -> Solution:
     n, count = len(dual.y), gram.kernel.feature_count(gram.X.shape[1])
     few = n > 100 and count < n and (gram.is_linear or 32 * n * count <= gram.memory)
     start = None
-    # A row of a stored matrix is cheap, and a small problem may as well have them all.
-    cheap = n <= 400 or (gram.dense is not None and n <= 2000)
-    effort = quick.Effort(n, 8 * n + 400) if cheap else quick.Effort(128, 800)
+    cheap = n <= (400 if gram.is_linear else quick.SMALL)
+    effort = quick.Effort(n, 12 * n + 400) if cheap else quick.Effort(128, 800)
     if dual.intercept and n <= 20_000 and quick.can_take(gram, n, effort):
         storage = quick.make_storage(gram, n, effort)
         start, (certificate,) = quick.attempt(

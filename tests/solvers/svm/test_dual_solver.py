@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
 from kernelproof_solvers import SVC, SVR, AccuracyError
-from kernelproof_solvers.svm import extended
+from kernelproof_solvers.svm import extended, quick
 
 CASES = sorted((Path(__file__).parents[2] / "data" / "cases").glob("sv*.json"))
 MATRICES = {
@@ -87,18 +87,29 @@ def test_small_fits_close_the_gap(kind, kernel, seed, n, power, intercept):
         ("rbf", 8, {}),
         ("rbf", 8, {"tol": 1e-10, "fit_intercept": False}),
         ("rbf", 50, {"C": 10}),
+        ("rbf", 250, {"C": 10}),
+        ("rbf", 320, {}),
         ("rbf", 3, {"cache_size": 0.5}),
         ("poly", 3, {"C": 10}),
         ("linear", 5, {"C": 100, "tol": 1e-10}),
         ("min", 1, {}),
     ],
 )
-def test_large_fits_reach_and_report_their_gap(kind, kernel, p, options):
+def test_large_fits_reach_and_report_their_gap(kind, kernel, p, options, monkeypatch):
+    monkeypatch.setattr(quick, "SMALL", 400)  # So that few rows count as many.
     X, y = sample(kind, 2100, p)
-    X = X / (4 if p > 12 else 1)
+    X = X / (p**0.5 if p > 12 else 1)
     model = kind(kernel, 0.5, 3, 1, **options).fit(X, y)
     assert -1e-12 < true_gap(model, X, y) <= model.gap_ + 1e-12
     assert model.gap_ <= model.tol
+
+
+@pytest.mark.parametrize("kind", [SVC, SVR])
+@pytest.mark.parametrize("kernel", ["rbf", "poly", "linear"])
+@pytest.mark.parametrize("n", [390, 900])
+def test_middling_fits_are_exact(kind, kernel, n):
+    X, y = sample(kind, n, 3)
+    assert abs(true_gap(kind(kernel, 0.5, 3, 1, C=3).fit(X, y), X, y)) < 1e-9
 
 
 @pytest.mark.parametrize("kind", [SVC, SVR])
