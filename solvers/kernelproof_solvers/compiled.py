@@ -61,7 +61,7 @@ def thread_count() -> int:
 def in_threads(function: Callable[[T], R_co], items: Iterable[T]) -> list[R_co]:
     """`[function(item) for item in items]`, on up to `thread_count()` threads."""
     items = list(items)
-    count = min(len(items), thread_count()) if len(items) > 1 else 1
+    spare = thread_count() - 1 if len(items) > 1 else 0
     results: list[Any] = [None] * len(items)
     waiting = list(enumerate(items))[::-1]
 
@@ -73,7 +73,7 @@ def in_threads(function: Callable[[T], R_co], items: Iterable[T]) -> list[R_co]:
                 return
             results[position] = function(item)
 
-    helpers = [_helpers().submit(work) for _ in range(count - 1)]
+    helpers = [_helpers(spare).submit(work) for _ in range(min(spare, len(items) - 1))]
     try:
         work()
     finally:
@@ -96,8 +96,9 @@ def _cores() -> int:
 
 
 @cache
-def _helpers() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(_cores(), thread_name_prefix="kernelproof")
+def _helpers(count: int) -> ThreadPoolExecutor:
+    """Nested calls share these threads, so together they keep to the limit."""
+    return ThreadPoolExecutor(count, thread_name_prefix="kernelproof")
 
 
 if hasattr(os, "register_at_fork"):

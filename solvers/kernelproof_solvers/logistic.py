@@ -7,10 +7,13 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit
 from sklearn.base import ClassifierMixin
 
-from .validation import Floats, classification_data
+from .newton import LEAST
+from .validation import Floats, checked_number, classification_data, power_of_two
 
 
 class LogOddsClassifier(ClassifierMixin):  # type: ignore[misc]
+    lam: float
+
     def decision_function(self, X: ArrayLike) -> Floats:
         """The log odds of `classes_[1]`."""
         raise NotImplementedError
@@ -25,15 +28,21 @@ class LogOddsClassifier(ClassifierMixin):  # type: ignore[misc]
 
     def _two_classes(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None
-    ) -> tuple[Floats, Floats, Floats]:
-        """The features, and each row's weight as a member of the second class and of the first."""
+    ) -> tuple[Floats, Floats, Floats, float]:
+        """The features, each row's weight as a member of the second class and of the first, and λ.
+
+        The weights and λ come in a common unit that keeps their sums from overflowing.
+        """
+        lam = checked_number("lam", self.lam, infinite=True)
         features, self.classes_, codes, weights = classification_data(self, X, y, sample_weight)
         if len(self.classes_) > 2:
             raise ValueError(
                 f"Only binary classification is supported, but y has {len(self.classes_)} "
                 "classes. Wrap the estimator in sklearn.multiclass.OneVsRestClassifier."
             )
-        return features, weights * (codes == 1), weights * (codes == 0)
+        unit = power_of_two(weights.max())
+        weights = np.where(weights > 0, np.maximum(weights / unit, LEAST), 0)
+        return features, weights * (codes == 1), weights * (codes == 0), max(lam / unit, LEAST)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

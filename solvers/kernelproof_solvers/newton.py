@@ -19,6 +19,7 @@ MOST_STEPS = 300
 CONVERGED = 1e-8  # A relative change this small leaves an error near its square.
 ROUNDING = 3e-7  # Of max |f|. Smaller steps that no longer shrink are the smoother's own error.
 FLATTEST = 1e-150  # Any positive curvature leads to the same minimum; zero would not do.
+LEAST = float(np.finfo(float).tiny)
 
 
 def minimise(
@@ -37,6 +38,8 @@ def minimise(
         target, fit = smooth(f - gradient / curvature, curvature)
         step = target - f
         size, scale = np.abs(step).max(), np.abs(target).max()
+        if not np.isfinite(size):
+            break
         # Point by point, or the huge log odds of an outlier would excuse every other step.
         change = (np.abs(step) / np.maximum(np.abs(target), np.clip(scale, 1e-6, 1))).max()
         if change <= CONVERGED or (last / 2 < change <= 1e-4 and size <= ROUNDING * scale):
@@ -58,8 +61,8 @@ def minimise(
             length, longer = length / 2, (slope, gradient, curvature)
         f, pull = f + length * step, pull + length * turn
     raise AccuracyError(
-        f"Newton's method did not converge in {MOST_STEPS} steps: the classes are all but "
-        "separated, and the log odds keep growing. Use a larger lam."
+        "Newton's method did not converge: the classes are all but separated, and the log odds "
+        "keep growing. Use a larger lam."
     )
 
 
@@ -76,7 +79,7 @@ def _from_odds(f: Floats, odds: Floats, ones: Floats, zeros: Floats) -> tuple[Fl
         unlikely = odds[i] * likely
         p, q = (likely, unlikely) if f[i] > 0 else (unlikely, likely)
         gradient[i] = zeros[i] * p - ones[i] * q
-        curvature[i] = (ones[i] + zeros[i]) * max(p * q, FLATTEST)
+        curvature[i] = max((ones[i] + zeros[i]) * max(p * q, FLATTEST), LEAST)
     return gradient, curvature
 
 

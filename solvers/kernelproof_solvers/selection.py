@@ -2,7 +2,7 @@
 
 Scores and df are rational in λ with poles only on the negative axis. As functions of log λ they
 are therefore analytic in a strip of half-width π, whatever the data. So a grid of half decades
-sees every valley, and over two of its steps sixteen Chebyshev points give twelve digits. Two
+sees every valley, and over two of its steps sixteen Chebyshev points give twelve digits. A few
 rounds of evaluation, each of many values at once, replace a long sequential search.
 """
 
@@ -11,6 +11,7 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.polynomial import chebyshev
+from scipy.optimize import brentq
 
 from .validation import Floats
 
@@ -20,10 +21,13 @@ Measure = Callable[[Floats], tuple[Floats, Floats]]
 CRITERIA = ("gcv", "loo")
 MOST_FREEDOM = 0.8  # Of the distinct points. Beyond it, GCV often all but interpolates noise.
 STEP = math.log(10) / 2
-BATCH = 64
+BATCH = 32
 VALLEYS = 4
 NODES = chebyshev.chebpts1(16)
 TO_SERIES = np.linalg.inv(chebyshev.chebvander(NODES, len(NODES) - 1))
+ORDERS = np.arange(len(NODES))
+TO_POWERS = np.array([np.r_[chebyshev.cheb2poly([0] * k + [1]), [0] * (15 - k)] for k in range(16)])
+PLACES = np.linspace(0, 1, 33)
 ROUNDING = 1e-13  # Scores closer than this tie, and the smoother fit wins.
 
 
@@ -36,12 +40,9 @@ def best_lam(measure: Measure, top: float, bottom: float, most_df: float) -> flo
     lows, highs = logs[np.minimum(valleys + 1, len(logs) - 1)], logs[np.maximum(valleys - 1, 1)]
     best, least = math.inf, scores[0] * (1 - ROUNDING)
     for low, high, score, df in zip(lows, highs, *_series(measure, lows, highs), strict=True):
-        edge = _crossing(df, most_df)
-        turns = chebyshev.chebroots(chebyshev.chebder(score)).real
-        places = np.clip(np.append(turns, (-1, 1)), edge, 1)
-        values = chebyshev.chebval(places, score)
-        if values.min() < least:
-            best, least = float(_lam_at(places[values.argmin()], low, high)), values.min()
+        place, value = _lowest(score, _crossing(df, most_df))
+        if value < least:
+            best, least = float(_lam_at(place, low, high)), value
     return best
 
 
@@ -81,24 +82,31 @@ def _valleys(scores: Floats, allowed: np.ndarray) -> np.ndarray:
     return found[np.argsort(here[found])[:VALLEYS]]
 
 
-def _series(measure: Measure, lows: Floats, highs: Floats) -> tuple[Floats, Floats]:
-    """Chebyshev series of the score and of df, one row for each interval of log λ."""
+def _series(measure: Measure, lows: Floats, highs: Floats) -> Floats:
+    """The score and df as power series on [−1, 1], one row for each interval of log λ."""
     lams = _lam_at(NODES, lows[:, None], highs[:, None])
-    scores, dfs = measure(lams.ravel())
-    return scores.reshape(lams.shape) @ TO_SERIES.T, dfs.reshape(lams.shape) @ TO_SERIES.T
+    values = np.reshape(measure(lams.ravel()), (2, *lams.shape))
+    return np.asarray(values @ TO_SERIES.T @ TO_POWERS)  # As one matrix, they would cancel.
 
 
-def _crossing(series: Floats, level: float) -> float:
-    """Where in [−1, 1] a falling series comes down to `level`."""
-    orders = np.arange(len(series))
-    if series @ (-1.0) ** orders <= level:
-        return -1.0
-    low, high = -1.0, 1.0
-    for _ in range(10):  # Five bits a round.
-        places = np.linspace(low, high, 33)
-        above = np.cos(np.outer(np.arccos(places[1:-1]), orders)) @ series > level
-        low, high = places[np.count_nonzero(above) :][:2]
-    return float(high)
+def _lowest(series: Floats, start: float) -> tuple[float, float]:
+    """Where in [start, 1] a series is least, and its value there."""
+    places = start + (1 - start) * PLACES
+    i = int(np.argmin(np.vander(places, len(series), increasing=True) @ series))
+    around = places[max(i - 1, 0) : i + 2]
+    place = _crossing(-series[1:] * ORDERS[1:], 0, around[0], around[-1])
+    return place, float(place**ORDERS @ series)
+
+
+def _crossing(series: Floats, level: float, low: float = -1.0, high: float = 1.0) -> float:
+    """Where in [low, high] a falling series comes down to `level`."""
+
+    def excess(place: float) -> float:
+        return float(place ** ORDERS[: len(series)] @ series - level)
+
+    if excess(low) <= 0:
+        return low
+    return high if excess(high) >= 0 else float(brentq(excess, low, high, xtol=1e-15, disp=False))
 
 
 def _lam_at(place: Floats | float, low: Floats | float, high: Floats | float) -> Floats:

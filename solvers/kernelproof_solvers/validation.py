@@ -69,6 +69,7 @@ def checked_features(estimator: Any, X: ArrayLike, *, reset: bool = False) -> Fl
             estimator.n_features_in_ = features.shape[1]
         if estimator.n_features_in_ == features.shape[1]:
             return features
+    X = _dates_as_seconds(X)
     return np.asarray(validate_data(estimator, X, reset=reset, dtype=np.float64, order="C"))
 
 
@@ -80,7 +81,20 @@ def as_one_feature(X: Any) -> Any:
             f"A spline takes one feature, but X has {shape[1]}. "
             "For an additive model, put a basis such as NaturalCubicBasis in a pipeline."
         )
-    return np.asarray(X).reshape(-1, 1) if len(shape) < 2 else X
+    return np.asarray(_dates_as_seconds(X)).reshape(-1, 1) if len(shape) < 2 else X
+
+
+def _dates_as_seconds(X: Any) -> Any:
+    """scikit-learn would count ticks, whose length varies between arrays, and take NaT for one."""
+    if hasattr(X, "select_dtypes"):
+        dates = [name for name, dtype in X.dtypes.items() if dtype.kind in "mM"]
+        X = X.copy() if dates else X
+        for name in dates:
+            X[name] = _dates_as_seconds(X[name])
+    elif (kind := getattr(getattr(X, "dtype", None), "kind", None)) in ("m", "M"):
+        ticks = np.asarray(X, X.dtype.base)  # In UTC, if pandas holds a time zone.
+        return (ticks - np.datetime64(0, "s") if kind == "M" else ticks) / np.timedelta64(1, "s")
+    return X
 
 
 def checked_weights(sample_weight: ArrayLike | None, rows: int) -> Floats:

@@ -2,6 +2,7 @@ import multiprocessing
 import subprocess
 import sys
 import threading
+import time
 
 import numba.core.caching
 import pytest
@@ -29,6 +30,17 @@ def test_a_thread_limit_is_respected():
         assert compiled.thread_count() == 1
         used = compiled.in_threads(lambda _: threading.get_ident(), range(99))
     assert set(used) == {threading.get_ident()}
+
+
+def test_nested_calls_share_the_limit(monkeypatch):
+    def thread(_):
+        time.sleep(0.001)
+        return threading.get_ident()
+
+    monkeypatch.setattr(compiled, "_cores", lambda: 8)
+    monkeypatch.setattr(compiled, "thread_count", lambda: 2)
+    used = compiled.in_threads(lambda _: compiled.in_threads(thread, range(4)), range(4))
+    assert len(set().union(*used)) <= 2
 
 
 def meet_in_two_threads():

@@ -62,6 +62,18 @@ def test_grid_search_and_pickling(name):
 
 
 @pytest.mark.parametrize("name", MODELS)
+def test_weights_may_be_as_large_and_as_small_as_floating_point_allows(name):
+    def fit(lam, w):
+        model = getattr(solvers, name)(lam=lam)
+        model.set_params(**{"gamma": 9.0} if "Kernel" in name else {}).fit(X, Y, w)
+        return getattr(model, "decision_function", model.predict)(X)
+
+    w = np.arange(60) % 2
+    assert fit(1e305, 1e307 * w) == pytest.approx(fit(0.01, w), abs=1e-9)
+    assert fit(0.01, w + 5e-324) == pytest.approx(fit(0.01, w), abs=1e-9)
+
+
+@pytest.mark.parametrize("name", MODELS)
 @pytest.mark.parametrize(
     ("change", "message"),
     [

@@ -15,16 +15,16 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.linalg import LinAlgError
-from scipy.linalg import blas, lapack
+from scipy.linalg import blas
 
 from ..kernels import Kernel
 from ..validation import Floats
 from . import extended
+from .low_rank import LowRank
 from .null_space import NullSpace
-from .panels import Cholesky, Gram
+from .panels import Cholesky, Gram, Solver, definite_solver
 from .precise import has_more_digits
 
-Solver = Callable[[Floats], Floats]
 Corrector = Callable[[Floats, Floats], tuple[Floats, Floats]]
 """A residual and Nᵀα -> steps for α and γ that would remove both."""
 
@@ -33,7 +33,6 @@ AIM = 1e-11  # Iteration stops at this error relative to max |f|, or where round
 TOLERANCE = 2e-9  # On the estimated error at the training rows, relative to max |f|.
 FEW_ROWS, FEW_ROWS_TOLERANCE = 80, 2e-11  # FLINT fits these sooner than `extended` compiles.
 EXTRAPOLATED = 5e-7  # The most error anywhere, relative to max |f|.
-MOST_CONDITION = 1e12  # Of normal equations; refined, their error is EPSILON times its root.
 SINGLE_ROWS = 600  # Below this, single precision saves less than its extra steps cost.
 LOW_RANK_ROWS = 1500
 FACTORED_STEPS = 25
@@ -84,10 +83,10 @@ class DualSystem:
         gram, ridge, n = self.gram, self.ridge, len(self.y)
         # Rounding errors in a factor add up like a random walk, and must stay below the ridge.
         if n >= SINGLE_ROWS and (2.0**-24 * math.sqrt(n) * gram.diagonal < 0.3 * ridge).all():
-            break_even = n // 120 + 8  # Steps that take as long as factoring does.
             if n >= LOW_RANK_ROWS:
                 with suppress(LinAlgError):
-                    yield _low_rank(gram, ridge, break_even), 2 * break_even
+                    low_rank = LowRank(gram, ridge)
+                    yield low_rank.solve, low_rank.most_steps
             with suppress(LinAlgError):
                 yield Cholesky(gram, ridge, np.float32).solve, FACTORED_STEPS
         yield Cholesky(gram, ridge, np.float64).solve, FACTORED_STEPS
@@ -172,50 +171,3 @@ class DualSystem:
     def _goal(self, at: Iterate) -> float:
         reachable = max(self._noise(at), 2 * EPSILON * self._size(self.y))
         return max(self.aim * float(np.abs(at.fitted).max()), reachable)
-
-
-def _low_rank(gram: Gram, ridge: Floats, affordable: int) -> Solver:
-    """Solves with ΦΦᵀ + a diagonal, where Φ explains K through evenly spaced landmark rows.
-
-    Raises LinAlgError, before the real work, if that would take more than `affordable` steps.
-    """
-    rank = min(gram.n // 16, 768)
-    landmarks = np.arange(rank) * gram.n // rank
-    block = gram.entries(landmarks, landmarks)
-    block[np.diag_indices(rank)] *= 1 + 1e-9
-    factor, failed = lapack.dpotrf(block)
-    # The last pivots show what the landmarks leave unexplained. Little of that matters if they
-    # have stopped falling, for then it is nearly diagonal.
-    _, earlier, _, last = (np.mean(part**2) for part in np.array_split(factor.diagonal(), 4))
-    unexplained = np.clip(3 * (earlier - last), last / 10, last)
-    if failed or 16**2 * (1 + unexplained * np.sum(1 / ridge) / rank) > affordable**2:
-        raise LinAlgError
-    if unexplained < last / 4:  # A few landmarks then do as well as many.
-        rank //= 8
-    columns, factor = gram.entries(np.arange(gram.n), landmarks[:rank]).T, factor[:rank, :rank]
-    features = blas.dtrmm(1, lapack.dtrtri(factor)[0], columns, trans_a=1, overwrite_b=1)
-    rest = np.maximum(gram.diagonal - np.einsum("ij,ij->j", features, features), 0)
-    scale = 1 / np.sqrt(ridge + rest)
-    features *= scale
-    solve = definite_solver(blas.dsyrk(1, features) + np.eye(rank))
-
-    def precondition(vector: Floats) -> Floats:  # Woodbury's identity.
-        scaled = scale * vector
-        weights = solve(np.einsum("ij,j", features, scaled))
-        return np.asarray(scale * (scaled - np.einsum("i,ij", weights, features)))
-
-    return precondition
-
-
-def definite_solver(matrix: Floats) -> Solver:
-    """b -> matrix⁻¹·b from the upper triangle, if it is well conditioned with a unit diagonal."""
-    if not matrix.size:
-        return np.copy
-    if not (np.isfinite(matrix).all() and matrix.diagonal().min() > 0):
-        raise LinAlgError
-    scale = 1 / np.sqrt(matrix.diagonal())
-    unit = matrix * scale * scale[:, None]
-    factor, failed = lapack.dpotrf(unit)
-    if failed or lapack.dpocon(factor, np.abs(unit).sum(axis=0).max())[0] < 1 / MOST_CONDITION:
-        raise LinAlgError
-    return lambda b: scale * lapack.dpotrs(factor, scale * b)[0]

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from .. import newton
 from ..kernels import KernelFunction
 from ..logistic import LogOddsClassifier
-from ..validation import Floats, checked_number
+from ..validation import Floats
 from .kernel_ridge import KernelModel
 from .ridge import Solution
 
@@ -41,8 +41,7 @@ class KernelLogistic(LogOddsClassifier, KernelModel):
         self.lam = lam
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        lam = checked_number("lam", self.lam, infinite=True)
-        features, ones, zeros = self._two_classes(X, y, sample_weight)
+        features, ones, zeros, lam = self._two_classes(X, y, sample_weight)
         weights = ones + zeros
         ridge = self._problem(features, weights, "constant")
 

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from ..kernels import KernelFunction, make_kernel
 from ..selection import CRITERIA
 from ..validation import Floats, checked_choice, checked_features, checked_number, regression_data
-from .null_space import NULL_SPACES, NullSpace
+from .null_space import NULL_SPACES, NullSpace, harmless_origin
 from .ridge import Ridge, Solution
 from .spectrum import choose_lam
 
@@ -26,6 +26,8 @@ class KernelModel(BaseEstimator):  # type: ignore[misc]
     def _problem(self, X: Floats, weights: Floats, null_space: str | None) -> Ridge:
         rows = np.flatnonzero(weights)
         self.kernel_ = make_kernel(self.kernel, self.gamma, self.degree, self.coef0, X, weights)
+        self._origin = harmless_origin(self.kernel_, null_space, X[rows])
+        X = X - self._origin if self._origin.any() else X
         return Ridge(self.kernel_, NullSpace.named(null_space, X[rows], weights[rows]), X, rows)
 
     def _keep(self, ridge: Ridge, solution: Solution, weights: Floats) -> None:
@@ -35,11 +37,21 @@ class KernelModel(BaseEstimator):  # type: ignore[misc]
         self.intercept_, self.slopes_ = ridge.null.in_original_units(
             solution.null_coef, self.n_features_in_
         )
+        if self._origin.any():  # The dual part of these kernels vanishes at zero.
+            self.intercept_ = float(self._from_origin(-self._origin[None])[0])
 
     def _values(self, X: ArrayLike) -> Floats:
         features = checked_features(self, X)
         self.kernel_.check_domain(features)
+        if self._origin.any():
+            return self._from_origin(features - self._origin)
         return self._function(features)
+
+    def _from_origin(self, X: Floats) -> Floats:
+        if self.kernel_.is_polynomial:
+            return self._function(X)
+        # The min kernel and K¹ stop at the origin. Below it, only the null space goes on.
+        return self._function(np.maximum(X, 0)) + np.minimum(X, 0) @ self.slopes_
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -7,9 +7,23 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import qr
 
+from ..kernels import Kernel
 from ..validation import Floats, Indices
 
 NULL_SPACES = (None, "constant", "linear")
+
+
+def harmless_origin(kernel: Kernel, null_space: str | None, X: Floats) -> Floats:
+    """An origin that takes the offsets out of X without changing the fit, or else zeros.
+
+    Moving the origin changes the linear and min kernels by what a free constant absorbs, and K¹ by
+    what free lines do. Only a feature that spans less than a factor of two moves, which is exact.
+    """
+    needs_constant = kernel.name == "min" or (kernel.is_polynomial and kernel.degree == 1)
+    if not ((needs_constant and null_space) or (kernel.name == "k1" and null_space == "linear")):
+        return np.zeros(X.shape[1])
+    low, high = X.min(axis=0), X.max(axis=0)
+    return np.where((high / 2 <= low) | (high <= low / 2), low, 0)
 
 
 @dataclass(frozen=True)
@@ -31,7 +45,7 @@ class NullSpace:
             triangle, order = qr(shifted / np.abs(shifted).max(axis=0), mode="r", pivoting=True)
             pivots = np.abs(triangle.diagonal())
             columns = columns[np.sort(order[: np.count_nonzero(pivots > 1e-13 * pivots[0])])]
-        centre = np.average(X[:, columns], axis=0, weights=w)
+        centre = np.average(X[:, columns], axis=0, weights=w / w.max())
         return cls(1 + len(columns), columns, centre, np.ptp(X[:, columns], axis=0))
 
     def __call__(self, X: Floats, number: Any = np.asarray) -> NDArray[Any]:

@@ -6,20 +6,24 @@ BLAS sees any run of its rows, transposed, without a copy. All calls go to SciPy
 its own, and the idle threads of one would slow the other.
 """
 
-import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.linalg import LinAlgError
 from numpy.typing import NDArray
-from scipy.linalg import blas, get_blas_funcs, get_lapack_funcs
+from scipy.linalg import get_blas_funcs, get_lapack_funcs, lapack
 
 from ..compiled import compiled, compiled_with, in_threads
 from ..kernels import Kernel
 from ..validation import Floats, Indices, require_memory
 
+Solver = Callable[[Floats], Floats]
+
+MOST_CONDITION = 1e12  # Of normal equations; refined, their error is ε times its root.
 NEGLIGIBLE = 1e-18  # Beside a unit diagonal. Keeping such entries leads to slow subnormal products.
 THREADED_ROWS = 1500
-MANY_FEATURES = 48
+TILE_ROWS = 512
 
 
 class Gram:
@@ -27,20 +31,23 @@ class Gram:
 
     def __init__(self, kernel: Kernel, X: Floats, centres: Floats) -> None:
         self.kernel, self.X, self.centres, self.n = kernel, X, centres, len(X)
-        self.width = 128 if self.n < 1500 else 256 if self.n < 5000 else 512
+        self.width = 128 if self.n < 1500 else 256 if self.n < 12_000 else 512
         self.starts = range(0, self.n, self.width)
         require_memory(6 * self.n * (self.n + self.width), "the kernel matrix and its factor")
         self.panels = self.allocate(np.float64)
-        factors = _exponent_factors(kernel, X)
-        for start, panel in zip(self.starts, self.panels, strict=True):
-            columns = slice(start, start + self.width)
-            if factors is None:
-                kernel.fill(X[start:], centres[columns], panel)
-            else:
-                across, down = factors[0][columns].T, factors[1][start:].T
-                blas.dgemm(1, across, down, 0, panel.T, trans_a=1, overwrite_c=1)
-        if factors is not None:
-            in_threads(lambda panel: np.exp(panel, out=panel), self.panels)
+
+        def fill(tile: tuple[int, int, Floats]) -> None:
+            row, column, out = tile
+            kernel.fill(X[row : row + len(out)], centres[column : column + self.width], out)
+
+        tiles = [  # Small enough to stay in the processor's cache while they are filled.
+            (start + row, start, panel[row : row + TILE_ROWS])
+            for start, panel in zip(self.starts, self.panels, strict=True)
+            for row in range(0, len(panel), TILE_ROWS)
+        ]
+        # The user's own function may not be safe in threads.
+        is_threaded = kernel.function is None and self.n > TILE_ROWS
+        in_threads(fill, tiles) if is_threaded else list(map(fill, tiles))
         self.diagonal = np.concatenate([panel.diagonal() for panel in self.panels])
 
     def allocate(self, dtype: type) -> list[NDArray[Any]]:
@@ -65,20 +72,6 @@ class Gram:
         return np.asarray(sum(in_threads(times, (range(j, count, parts) for j in range(parts)))))
 
 
-def _exponent_factors(kernel: Kernel, X: Floats) -> tuple[Floats, Floats] | None:
-    """A and B with K = exp(A·Bᵀ), where a matrix product is both quicker and accurate.
-
-    Expanding |x − z|² cancels, so that takes a Gaussian kernel about as wide as the data.
-    """
-    if kernel.name != "rbf" or X.shape[1] < MANY_FEATURES:
-        return None
-    scaled = (X - X.mean(axis=0)) * math.sqrt(2 * kernel.gamma)
-    own, ones = np.einsum("ij,ij->i", scaled, scaled) / 2, np.ones(len(X))
-    if not own.max() <= 4:
-        return None
-    return np.column_stack([scaled, -own, ones]), np.column_stack([scaled, ones, -own])
-
-
 class Cholesky:
     """The factor of K + diag(ridge) in single or double precision. May raise LinAlgError.
 
@@ -88,7 +81,7 @@ class Cholesky:
     def __init__(self, gram: Gram, ridge: Floats, dtype: type) -> None:
         require_memory((4 + np.dtype(dtype).itemsize / 2) * gram.n**2, "the kernel's factor")
         if (gram.diagonal + ridge).min() <= 0:
-            raise np.linalg.LinAlgError
+            raise LinAlgError
         self.scale = scale = 1 / np.sqrt(gram.diagonal + ridge)
         self.dtype, self.width = dtype, gram.width
         self.panels = list(zip(gram.starts, gram.allocate(dtype), strict=True))
@@ -104,7 +97,7 @@ class Cholesky:
                 rows = earlier[start - earlier_start :]
                 gemm(-1, rows[: self.width].T, rows.T, 1, panel.T, trans_a=1, overwrite_c=1)
             if potrf(top, overwrite_a=1)[1]:
-                raise np.linalg.LinAlgError
+                raise LinAlgError
             if not below.size:
                 break
             # Multiplying by the inverse is four times as fast. It errs by about ε/pivot, which
@@ -130,6 +123,20 @@ class Cholesky:
                 x[start:end] -= gemv(1, panel[self.width :].T, x[end:])
             x[start:end] = trsv(panel[: self.width].T, x[start:end])
         return np.asarray(x * self.scale * size)
+
+
+def definite_solver(matrix: Floats) -> Solver:
+    """b -> matrix⁻¹·b from the upper triangle, if it is well conditioned with a unit diagonal."""
+    if not matrix.size:
+        return np.copy
+    if not (np.isfinite(matrix).all() and matrix.diagonal().min() > 0):
+        raise LinAlgError
+    scale = 1 / np.sqrt(matrix.diagonal())
+    unit = matrix * scale * scale[:, None]
+    factor, failed = lapack.dpotrf(unit)
+    if failed or lapack.dpocon(factor, np.abs(unit).sum(axis=0).max())[0] < 1 / MOST_CONDITION:
+        raise LinAlgError
+    return lambda b: scale * lapack.dpotrs(factor, scale * b)[0]
 
 
 @compiled

@@ -71,7 +71,7 @@ class PreciseFeatures:
         self.kernel, self.null, self.X = kernel, null, X
         # Sizes as powers of two, since their ratios can overflow.
         size = math.log2(kernel.diagonal(X).max() or 1.0)
-        ridge = math.log2(lam) - math.log2(w.sum())
+        ridge = math.log2(lam) - math.log2(w.max()) - math.log2(np.sum(w / w.max()))
         # An omitted k(x, xᵢ) is at most √(k(x, x)·rest of k(xᵢ, xᵢ)), and |αᵢ| is about wᵢ·y/λ.
         floor = math.floor(2 * (min(ridge, size) + math.log2(TRUNCATION)) - size)
         self.boost = math.ceil(max(size, math.log2(lam) - math.log2(w.min())) + GUARD_BITS)

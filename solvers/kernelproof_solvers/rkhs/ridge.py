@@ -19,9 +19,9 @@ from numpy.linalg import LinAlgError
 from ..kernels import Kernel
 from ..validation import AccuracyError, Floats, Indices, power_of_two, require_memory
 from . import extended
-from .dual import AIM, DualSystem, definite_solver
+from .dual import AIM, DualSystem
 from .null_space import NullSpace
-from .panels import Gram
+from .panels import Gram, definite_solver
 from .precise import PreciseFeatures, has_more_digits
 
 

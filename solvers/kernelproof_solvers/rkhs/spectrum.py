@@ -10,15 +10,16 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from scipy.linalg import blas, eigh, lapack, solve_banded
+from scipy.linalg import blas, eigh_tridiagonal, lapack, solve_banded
 
 from .. import selection
 from ..validation import AccuracyError, Floats, require_memory
-from .panels import Gram
 from .precise import has_more_digits
 from .ridge import Ridge
+from .tridiagonal import Tridiagonal
 
 RESOLUTION = 1e-12  # Eigenvalues of M below this share of its trace have few digits.
+FEW_ROWS = 400  # Up to this many, eigenvalues in high precision take seconds.
 UNPREDICTABLE = 1e300  # The score of a fit with no residual freedom.
 
 
@@ -74,7 +75,6 @@ def choose_lam(
     if len(y) <= max(ridge.null.size, 1):
         raise ValueError(f"Choosing lam takes more than the {len(y)} sample(s) given.")
     y_unit, w_unit = float(np.abs(y).max()) or 1.0, float(w.max())
-    lams = None if candidates is None else candidates / w_unit
     root = np.sqrt(w / w_unit)
     lines = np.linalg.qr(root[:, None] * ridge.lines).Q
     y = _without(lines, root * (y / y_unit))
@@ -82,20 +82,46 @@ def choose_lam(
         spectrum = _from_features(ridge, root, lines, y)
     else:
         spectrum = _from_gram(ridge, root, lines, y, criterion)
-    if lams is None:
-        most_df = selection.MOST_FREEDOM * len(np.unique(ridge.X, axis=0))
+    most_df = selection.MOST_FREEDOM * len(np.unique(ridge.X, axis=0))
+    if candidates is None:
         best = _search(spectrum, most_df, criterion)
         if _should_look_deeper(ridge, spectrum, best, most_df):
             deeper = spectrum.floor * RESOLUTION ** (2 * max(ridge.kernel.degree, 1))
             spectrum = _from_precise_features(ridge, root, lines, y, max(deeper, 1e-250))
             best = _search(spectrum, most_df, criterion)
+        candidates = np.array([best * w_unit])
         lams = np.array([best])
-    elif lams.min() < spectrum.floor and not spectrum.is_resolved:
-        spectrum = _from_precise_features(ridge, root, lines, y, float(lams.min()))
+    else:
+        candidates = np.sort(candidates)
+        lams = candidates / w_unit
+        first = _first_worth_scoring(ridge, spectrum, lams, most_df, criterion)
+        if first is None:
+            spectrum = _from_precise_features(ridge, root, lines, y, float(lams[0]))
+        candidates, lams = candidates[first:], lams[first:]
     scores, dfs = spectrum.measure(lams, criterion)
     i = np.argmin(scores)
-    lam = lams[i] * w_unit if candidates is None else candidates[i]
-    return float(lam), float(scores[i]) * y_unit * w_unit * y_unit, float(dfs[i])
+    return float(candidates[i]), float(scores[i]) * y_unit * w_unit * y_unit, float(dfs[i])
+
+
+def _first_worth_scoring(
+    ridge: Ridge, spectrum: Spectrum, lams: Floats, most_df: float, criterion: str
+) -> int | None:
+    """Where to start in the rising `lams`, or None if the smallest ones need more precision.
+
+    That takes minutes on many rows. There, scores of two digits serve to rank the candidates, and
+    the still smaller ones are passed over if the score has stopped falling before them.
+    """
+    if spectrum.is_resolved or lams[0] >= spectrum.floor:
+        return 0
+    is_exact = has_more_digits(ridge.kernel)
+    first = int(np.searchsorted(lams, spectrum.floor / (100 if is_exact else 1)))
+    if first == len(lams) or (is_exact and len(ridge.X) <= FEW_ROWS):
+        return None
+    best = first + np.argmin(spectrum.measure(lams[first:], criterion)[0])
+    is_falling = best == first > 0
+    return (
+        None if is_falling or _should_look_deeper(ridge, spectrum, lams[best], most_df) else first
+    )
 
 
 def _search(spectrum: Spectrum, most_df: float, criterion: str) -> float:
@@ -116,7 +142,7 @@ def _should_look_deeper(ridge: Ridge, spectrum: Spectrum, best: float, most_df: 
     if spectrum.is_resolved or not has_more_digits(ridge.kernel):
         return False
     seen = ridge.null.size + np.count_nonzero(spectrum.values > spectrum.floor)
-    if (best < 100 * spectrum.floor or seen <= ridge.null.size + 1) and len(ridge.X) <= 400:
+    if (best < 100 * spectrum.floor or seen <= ridge.null.size + 1) and len(ridge.X) <= FEW_ROWS:
         return True
     return bool(
         ridge.kernel.name != "rbf" and seen < min(most_df, 50) and seen * ridge.X.size < 2e6
@@ -141,11 +167,11 @@ def _from_precise_features(
 
 def _from_gram(ridge: Ridge, root: Floats, lines: Floats, y: Floats, criterion: str) -> Spectrum:
     n, free = lines.shape
-    require_memory((24 if criterion == "gcv" else 40) * n * n, "the kernel's eigenvalues")
+    require_memory((16 if criterion == "gcv" else 32) * n * n, "the kernel's eigenvalues")
     # Reducing [[0, yᵀ], [y, M]] to tridiagonal form turns y into the first basis vector.
     bordered = np.zeros((n + 1, n + 1), order="F")
     bordered[1:, 0] = y
-    matrix, gram = bordered[1:, 1:], _without_offset(ridge)
+    matrix, gram = bordered[1:, 1:], ridge.gram
     for start, panel in zip(gram.starts, gram.panels, strict=True):
         columns = slice(start, start + gram.width)
         matrix[start:, columns] = root[start:, None] * panel * root[columns]
@@ -157,25 +183,18 @@ def _from_gram(ridge: Ridge, root: Floats, lines: Floats, y: Floats, criterion: 
         pulls += lines * (floor / RESOLUTION / 2 or 1.0)
         padded = (np.vstack([np.zeros(free), part]) for part in (lines, pulls))
         blas.dsyr2k(-1, *padded, 1, bordered, lower=1, overwrite_c=1)
-    vectors = bands = None
+    reduced, vectors, bands = Tridiagonal(bordered), None, None
+    middle, side = reduced.middle[1:], reduced.side
     if criterion == "loo":
-        values, vectors = eigh(bordered[1:, 1:], driver="evd", check_finite=False)
-        vectors = vectors[:, free:]
+        values, vectors = eigh_tridiagonal(middle, side[1:])
+        vectors = np.asfortranarray(vectors[:, free:])
+        reduced.rotate(vectors)
     else:
-        _, middle, side, _, _ = lapack.dsytrd(bordered, lower=1, lwork=64 * n + 64, overwrite_a=1)
-        values = lapack.dsterf(middle[1:], side[1:])[0]
-        bands = np.array([side, middle[1:], np.roll(side, -1)])
+        values = lapack.dsterf(middle, side[1:])[0]
+        bands = np.array([side, middle, np.roll(side, -1)])
     # A kernel that was rounded, to single precision perhaps, has negative eigenvalues.
     floor = max(floor, -10 * values[free])
     return Spectrum(values[free:], floor, lines, y, vectors, bands)
-
-
-def _without_offset(ridge: Ridge) -> Gram:
-    """Moving the origin changes the min kernel by a constant, and K¹ by lines."""
-    if ridge.null.size >= {"min": 1, "k1": 2}.get(ridge.kernel.name, math.inf):
-        moved = ridge.X - ridge.X.min(axis=0)
-        return Gram(ridge.kernel, moved, moved)
-    return ridge.gram
 
 
 def _graded_svd(matrix: Floats) -> tuple[Floats, Floats]:

@@ -8,12 +8,19 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..compiled import compiled
+from ..compiled import compiled, in_threads
 from ..validation import Floats
+from .rows import is_sorted, sorting
 from .sweep import CURVATURE, SLOPE, VALUE
 
 CACHED_KNOTS = 4096  # Past this, sorting the points costs less than a search for each of them.
+CHUNK = 2**15
+
+Pieces = NDArray[
+    np.uintp
+]  # For each point, the last knot that is not beyond it, or else the first.
 
 
 @dataclass(frozen=True)
@@ -27,17 +34,24 @@ class Curve:
     level: float
 
     def __call__(self, x: Floats, derivative: int = 0) -> Floats:
-        if len(self.knots) > CACHED_KNOTS and (x[1:] < x[:-1]).any():
-            order = np.argsort(x)
-            values = np.empty(len(x))
-            values[order] = self(x[order], derivative)
+        values = np.empty(len(x))
+        if len(self.knots) > CACHED_KNOTS and not is_sorted(x):
+            order, x = sorting(x)
+            values[order] = self(x, derivative)
             return values
-        values = _evaluate(self.knots, self.table, 1 / self.x_unit, x, derivative)
-        values *= self.y_unit
-        for _ in range(derivative):
-            values /= self.x_unit
-        if derivative == 0:
-            values += self.level
+
+        def evaluate(start: int) -> None:
+            at, out = x[start : start + CHUNK], values[start : start + CHUNK]
+            pieces = np.zeros(len(at), np.uintp)
+            (_walk if is_sorted(at) else _bisect)(self.knots, at, pieces)
+            _evaluate(self.knots, self.table, 1 / self.x_unit, at, pieces, derivative, out)
+            out *= self.y_unit
+            for _ in range(derivative):
+                out /= self.x_unit
+            if derivative == 0:
+                out += self.level
+
+        in_threads(evaluate, range(0, len(x), CHUNK))
         return values
 
     def to_scipy(self) -> Any:
@@ -52,25 +66,46 @@ class Curve:
 
 
 @compiled
-def _evaluate(knots: Floats, table: Floats, scale: float, x: Floats, derivative: int) -> Floats:
-    values = np.empty(len(x))
-    last = len(knots) - 1
+def _walk(knots: Floats, x: Floats, pieces: Pieces) -> None:
+    """Points in order mostly fall in the same piece or the next, so search outwards from there."""
     i = 0
     for row in range(len(x)):
-        at = x[row]
-        if at <= knots[0] or at >= knots[last]:
-            end = 0 if at <= knots[0] else last
-            line = table[end, VALUE] + table[end, SLOPE] * ((at - knots[end]) * scale)
-            values[row] = (line, table[end, SLOPE], 0.0)[derivative]
+        stride = 1
+        while stride:
+            if i + stride < len(knots) and knots[i + stride] <= x[row]:
+                i, stride = i + stride, 2 * stride
+            else:
+                stride //= 2
+        pieces[row] = i
+
+
+@compiled
+def _bisect(knots: Floats, x: Floats, pieces: Pieces) -> None:
+    """All points take each step together, so that no step waits for the one before."""
+    size = len(knots)
+    while size > 1:
+        half = np.uintp(size // 2)
+        for row in range(len(x)):
+            pieces[row] += half * np.uintp(knots[pieces[row] + half] <= x[row])
+        size -= size // 2
+
+
+@compiled
+def _evaluate(
+    knots: Floats,
+    table: Floats,
+    scale: float,
+    x: Floats,
+    pieces: Pieces,
+    derivative: int,
+    values: Floats,
+) -> None:
+    for row in range(len(x)):
+        at, i = x[row], np.intp(pieces[row])
+        if at <= knots[0] or i == len(knots) - 1:
+            line = table[i, VALUE] + table[i, SLOPE] * ((at - knots[i]) * scale)
+            values[row] = (line, table[i, SLOPE], 0.0)[derivative]
             continue
-        if at >= knots[i + 1]:  # Points in order mostly fall in this piece or the next.
-            i += 1
-        if not knots[i] <= at < knots[i + 1]:
-            i, size = 0, last
-            while size > 1:
-                half = size // 2
-                i += half * (knots[i + half] <= at)
-                size -= half
         gap = knots[i + 1] - knots[i]
         h, t, s = gap * scale, (at - knots[i]) / gap, (knots[i + 1] - at) / gap
         g0, g1 = table[i, SLOPE], table[i + 1, SLOPE]
@@ -84,4 +119,3 @@ def _evaluate(knots: Floats, table: Floats, scale: float, x: Floats, derivative:
             values[row] = s * g0 + t * g1 - h * s * t * (c1 - c0) / 2
         else:
             values[row] = s * c0 + t * c1
-    return values

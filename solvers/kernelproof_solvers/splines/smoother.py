@@ -1,11 +1,11 @@
-"""A smoothing problem in the form that the sweeps need: sorted, merged and of unit size.
+"""A smoothing problem in the form that the sweeps need: merged, and of unit size.
 
 The units are powers of two, so that changing to them is exact. Inside this module λ is in those
 units too; `inner_lam` and `outer_lam` convert.
 """
 
 import math
-from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -13,56 +13,13 @@ from ..compiled import in_threads
 from ..validation import AccuracyError, Floats, Indices, power_of_two, require_memory
 from . import sweep
 from .curve import Curve
+from .rows import Rows, sorting
 
 SMALLEST_LAM = 1e-270  # Leaves room for the sweeps' products, above sweep.START.
+LIGHTEST = (
+    1e-290  # Lighter weights would underflow. Beside any λ allowed, they are as good as this.
+)
 THREADED_KNOTS = 2000
-
-
-@dataclass(frozen=True)
-class Rows:
-    """The caller's rows of positive weight, in order of x."""
-
-    x: Floats
-    order: Indices | slice
-    starts: Indices | None  # The first row at each distinct x; None when there are no ties.
-    count: int  # Of all the caller's rows.
-
-    @classmethod
-    def sort(cls, x: Floats, w: Floats) -> "Rows":
-        order: Indices | slice = slice(None)
-        if w.min() == 0:
-            order = np.flatnonzero(w)
-            order = order[np.argsort(x[order])]
-        elif (x[1:] < x[:-1]).any():
-            order = np.argsort(x)
-        ordered = x.copy() if isinstance(order, slice) else x[order]
-        if ordered[0] == ordered[-1]:
-            raise ValueError(
-                "A spline needs at least two distinct x of positive weight, but there is only "
-                f"one: {len(ordered)} sample(s) at x = {ordered[0]}."
-            )
-        rises = ordered[1:] > ordered[:-1]
-        starts = None if rises.all() else np.flatnonzero(np.append(True, rises))
-        return cls(ordered, order, starts, len(x))
-
-    @property
-    def knots(self) -> Floats:
-        return self.x if self.starts is None else self.x[self.starts]
-
-    def sum_ties(self, values: Floats) -> Floats:
-        return values if self.starts is None else np.add.reduceat(values, self.starts)
-
-    def repeat_ties(self, values: Floats) -> Floats:
-        """One value for each knot -> one for each row, along the last axis."""
-        if self.starts is None:
-            return values
-        return np.repeat(values, np.diff(self.starts, append=len(self.x)), axis=-1)
-
-    def unsort(self, values: Floats) -> Floats:
-        """Back in the caller's order along the last axis, with zeros for the absent rows."""
-        restored = np.zeros((*values.shape[:-1], self.count))
-        restored[..., self.order] = values
-        return restored
 
 
 class Smoother:
@@ -77,10 +34,14 @@ class Smoother:
         self.y_unit = power_of_two(max(y.max(), -y.min()))
         self.gaps = self.gaps_between(self.knots)
         self.row_w, self.row_y = w / self.w_unit, y / self.y_unit
+        if self.row_w.min() < LIGHTEST:
+            if np.count_nonzero(rows.sum_ties(self.row_w) > SMALLEST_LAM) < 2:
+                raise AccuracyError("All weights but one x's are too small for floating point.")
+            self.row_w = np.maximum(self.row_w, LIGHTEST)
         self.level = float(np.einsum("i,i", self.row_w, self.row_y) / self.row_w.sum())
         self.row_y -= self.level
         self.w, self.y, self.tied_squares = rows.sum_ties(self.row_w), self.row_y, 0.0
-        if rows.starts is not None:
+        if rows.knot_of is not None:
             self.y = rows.sum_ties(self.row_w * self.row_y) / self.w
             scatter = self.row_y - rows.repeat_ties(self.y)
             self.tied_squares = float(np.einsum("i,i,i", self.row_w, scatter, scatter))
@@ -117,10 +78,9 @@ class Smoother:
 
     def measure(self, lams: Floats, criterion: str) -> tuple[Floats, Floats]:
         """The score, in inner units, and the df at each λ."""
-        n, data = len(self.row_y), (self.gaps, self.y, self.w)
-        if criterion == "loo" and n > len(self.y):
-            # To leave out one row and not its whole knot, sweep over ties with gaps of zero.
-            data = self.gaps_between(self.rows.x), self.row_y, self.row_w
+        n = len(self.row_y)
+        is_by_row = criterion == "loo" and n > len(self.y)
+        data = self._unmerged if is_by_row else (self.gaps, self.y, self.w)
         batches = np.resize(1 / lams, (math.ceil(len(lams) / sweep.LANES), sweep.LANES))
 
         def run(batch: Floats) -> Floats:
@@ -133,6 +93,12 @@ class Smoother:
             return sums[sweep.LEFT_OUT_SQUARES] / n, sums[sweep.FREEDOM]
         spare = sums[sweep.RESIDUAL_FREEDOM] + (n - len(self.y))
         return n * (sums[sweep.SQUARES] + self.tied_squares) / spare / spare, sums[sweep.FREEDOM]
+
+    @cached_property
+    def _unmerged(self) -> tuple[Floats, Floats, Floats]:
+        """To leave out one row and not its whole knot, sweep over ties with gaps of zero."""
+        order, x = sorting(self.rows.repeat_ties(self.knots))
+        return self.gaps_between(x), self.row_y[order], self.row_w[order]
 
     def knot_weights(self, x: Floats, lam: float) -> Floats:
         """The matrix that takes the mean y at each knot to the fit at x.

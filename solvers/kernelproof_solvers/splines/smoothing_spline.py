@@ -19,7 +19,8 @@ from ..validation import (
     require_fitted,
     require_memory,
 )
-from .smoother import Rows, Smoother
+from .rows import Rows
+from .smoother import Smoother
 from .sweep import LEVERAGE
 
 
@@ -53,7 +54,7 @@ class SmoothingSpline(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         if self.lam is not None and self.df is not None:
             raise ValueError("Give lam or df, not both.")
         features, targets, weights = regression_data(self, as_one_feature(X), y, sample_weight)
-        rows = Rows.sort(features[:, 0], weights)
+        rows = Rows.group(features[:, 0], weights)
         smoother = Smoother(rows, targets[rows.order], weights[rows.order])
         if self.lam is None:
             lam = self._choose_lam(smoother)

@@ -8,9 +8,10 @@ from sklearn.base import BaseEstimator
 
 from .. import newton
 from ..logistic import LogOddsClassifier
-from ..validation import Floats, as_one_feature, checked_features, checked_number
+from ..validation import Floats, as_one_feature, checked_features
 from .curve import Curve
-from .smoother import Rows, Smoother
+from .rows import Rows
+from .smoother import Smoother
 from .sweep import LEVERAGE, VALUE
 
 
@@ -33,13 +34,12 @@ class SplineLogistic(LogOddsClassifier, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """X is flat or one column, in any order, with or without ties."""
-        lam = checked_number("lam", self.lam, infinite=True)
-        features, ones, zeros = self._two_classes(as_one_feature(X), y, sample_weight)
-        rows = Rows.sort(features[:, 0], ones + zeros)
+        features, ones, zeros, lam = self._two_classes(as_one_feature(X), y, sample_weight)
+        rows = Rows.group(features[:, 0], ones + zeros)
         ones, zeros = rows.sum_ties(ones[rows.order]), rows.sum_ties(zeros[rows.order])
         self.knots_ = rows.knots
         _require_overlap(self.knots_[ones > 0], self.knots_[zeros > 0])
-        knots = Rows.sort(self.knots_, ones + zeros)
+        knots = Rows.group(self.knots_, ones + zeros)
 
         def smooth(z: Floats, w: Floats) -> tuple[Floats, Curve]:
             smoother = Smoother(knots, z, w)

@@ -19,17 +19,18 @@ import math
 
 import numpy as np
 
-from ..compiled import compiled
+from ..compiled import compiled_with
 from ..validation import Floats
 
 State = tuple[float, float, float, float, float]
+compiled = compiled_with(fastmath={"contract"})  # a·b + c in one step, and with one rounding.
 
 # No data yet. The trace of b keeps divisions defined while the data do not fix the slope.
 START: State = (0.0, 0.0, 0.0, 1e-300, 0.0)
 
 VALUE, SLOPE, CURVATURE, VARIANCE, LEVERAGE = range(5)  # The columns of a fit.
 SQUARES, LEFT_OUT_SQUARES, FREEDOM, RESIDUAL_FREEDOM = range(4)  # The rows of `totals`.
-LANES = 32  # Values of λ that `totals` carries side by side, in vector registers.
+LANES = 16  # Values of λ that `totals` carries side by side, in vector registers.
 BLOCK = 128  # Knots whose states `totals` holds at once, in the processor's cache.
 
 

@@ -83,7 +83,12 @@ def test_agrees_with_ball_arithmetic_whatever_the_scales(
 @pytest.mark.parametrize("null_space", NULL_SPACES)
 @pytest.mark.parametrize(
     ("n", "p", "lam", "route"),
-    [(1600, 2, 1, "low rank"), (700, 60, 0.1, "float32"), (700, 8, 1e-6, "float64")],
+    [
+        (1600, 2, 1, "low rank"),
+        (1600, 60, 4, "low rank"),
+        (700, 60, 0.1, "float32"),
+        (700, 8, 1e-6, "float64"),
+    ],
 )
 def test_each_preconditioner(monkeypatch, n, p, lam, route, null_space):
     used, factor = ["low rank"], dual.Cholesky
@@ -107,8 +112,8 @@ def test_each_preconditioner(monkeypatch, n, p, lam, route, null_space):
         ("rbf", 2, 2000, 1e-10, "linear", True),
         ("rbf", 1, 0, 1e-12, None, False),
         ("exponential", 1, 0, 1e-14, None, True),
-        ("min", 1, 1.7e9, 1e-2, "constant", True),
-        ("k1", 1, 100, 1e-3, "linear", True),
+        ("min", 1, 1.7e9, 1e-2, None, True),
+        ("k1", 1, 0, 1e-10, "linear", True),
         ("poly", 9, 30, 1, None, True),
     ],
 )
@@ -196,6 +201,30 @@ def test_the_best_candidate_is_chosen_and_fitted():
     model = KernelRidge(lam=[1e-8, 0.02, 1e3]).fit(X, y)
     assert model.lam_ == 0.02
     assert error(model.predict(X), KernelRidge(lam=0.02).fit(X, y).predict(X)) == 0
+
+
+def test_tiny_candidates_that_cannot_win_need_no_high_precision(monkeypatch):
+    monkeypatch.setattr(precise, "MOST_WORK", 0)
+    X, y, _ = sample(450, 3)
+    grid = np.logspace(2, -16, 19)
+    for criterion in "gcv", "loo":
+        model = KernelRidge(lam=grid, criterion=criterion).fit(X, y)
+        assert model.lam_ == KernelRidge(lam=grid[:9], criterion=criterion).fit(X, y).lam_
+
+
+@pytest.mark.parametrize(
+    ("kernel", "null_space"), [("linear", "constant"), ("min", "constant"), ("k1", "linear")]
+)
+def test_offsets_that_the_null_space_absorbs_need_no_high_precision(
+    monkeypatch, kernel, null_space
+):
+    monkeypatch.setattr(precise, "MOST_WORK", 0)
+    X, y, w = sample(30, 2)
+    points, X = 1.7e9 + np.vstack([3 * X - 1, np.full(2, -1.7e9)]), 1.7e9 + X
+    model = KernelRidge(kernel, lam=0.01, null_space=null_space).fit(X, y, w)
+    expected = exact(model, X, y, w, points)
+    assert error(model.predict(points[:-1]), expected[:-1]) < 1e-11
+    assert model.intercept_ == pytest.approx(expected[-1], rel=1e-10)
 
 
 def test_callable_and_precomputed_kernels():

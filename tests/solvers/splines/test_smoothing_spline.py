@@ -243,6 +243,49 @@ def test_errors_name_their_cause(parameters, x, message):
         SmoothingSpline(**parameters).fit(x, [1, 2, 4])
 
 
+@pytest.mark.parametrize("digits", [1, 3, 17])
+def test_many_rows_in_any_order_give_the_fit_of_the_sorted_rows(digits):
+    """Few knots are found by hashing, and many by a sort that first ignores the last bits."""
+    random, n = np.random.default_rng(digits), 6000
+    x = np.sort(np.r_[random.normal(size=n - 50), 1 + 1e-15 * np.arange(50)].round(digits))
+    y, w = np.sin(3 * x) + random.normal(size=n), random.integers(0, 9, n)
+    order = random.permutation(n)
+    expected, model = SmoothingSpline(1).fit(x, y, w), SmoothingSpline(1)
+    model.fit(x[order], y[order], w[order])
+    assert (model.knots_ == np.unique(x[w > 0])).all()
+    assert error(model.predict(2 * x[order]), expected.predict(2 * x)[order]) < 1e-13
+    assert error(model.leverage_, expected.leverage_[order]) < 1e-13
+    assert model.loo_ == pytest.approx(expected.loo_, rel=1e-12)
+
+
+def test_a_million_ties_keep_their_digits():
+    x, y = np.arange(999_999) % 3, np.array([0.1, 0.7, 0.3])
+    model = SmoothingSpline(1e4).fit(x, y[x], np.full(len(x), 0.1))
+    merged = SmoothingSpline(1e4).fit(x[:3], y, np.full(3, 33_333.3))
+    assert error(model.predict(x[:3]), merged.predict(x[:3])) < 1e-14
+
+
+def test_weights_that_underflow_beside_the_others_count_for_nothing():
+    x, y, w = wave(30)
+    expected = SmoothingSpline(1e7).fit(x, y, 1e9 * w).predict(x)
+    assert error(SmoothingSpline(1e7).fit(x, y, 1e9 * w + 5e-324).predict(x), expected) < 1e-13
+    with pytest.raises(AccuracyError, match="too small for floating point"):
+        SmoothingSpline(1).fit([1, 2, 3], [1, 2, 4], [1e200, 1e-200, 1e-150])
+
+
+def test_dates_count_in_seconds_whatever_their_unit():
+    days, y = np.datetime64("2020-01-01") + np.arange(9) ** 2, np.sin(np.arange(9))
+    seconds = days.astype("datetime64[s]").astype(float)
+    expected = SmoothingSpline(1e17).fit(seconds, y).predict(seconds)
+    model = SmoothingSpline(1e17).fit(days, y)
+    zoned = pd.Series(days).dt.tz_localize("UTC").dt.tz_convert("+09:00")
+    for form in days.astype("datetime64[ns]"), zoned:
+        assert_allclose(model.predict(form), expected)
+    assert_allclose(model.fit(zoned.to_frame("day"), y).predict(zoned.to_frame("day")), expected)
+    with pytest.raises(ValueError, match="NaN"):
+        model.fit(np.append(days[1:], np.datetime64("NaT", "D")), y)
+
+
 def test_knots_too_close_for_floating_point_are_smoothed_but_not_interpolated():
     x, y = [0, 5e-324, 1e-200, 1, 2, 3, 4], [1, 2, 3, 0, 1, 3, 2]
     tied = SmoothingSpline(1).fit([0, 0, 0, 1, 2, 3, 4], y).predict(x)
