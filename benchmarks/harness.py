@@ -38,7 +38,8 @@ class Row:
     name: str
     data: Callable[[], Any]  # Seeded: every process calls it.
     contenders: Mapping[str, Contender]  # OURS, and the peers.
-    judge: Callable[[Any], Callable[[Any], float]] | None = None  # data -> result -> its error.
+    # data -> result -> its error; or the peer whose result stands for the truth.
+    judge: Callable[[Any], Callable[[Any], float]] | str | None = None
     measure: str = "relative error"  # What `judge` measures; smaller is better.
     speedup: float | Mapping[str, float] = field(default_factory=dict)  # Over all peers, or each.
     most_error: float | None = None
@@ -83,7 +84,10 @@ def measure(module: str, row: Row) -> dict[str, Any]:
         with ProcessPoolExecutor(1, context) as pool:
             entries[name] = pool.submit(_run, module, row.name, name).result()
     timed = {name: entry for name, entry in entries.items() if "seconds" in entry}
-    error = row.judge(data) if row.judge and timed else None
+    if isinstance(row.judge, str):
+        error = relative_error(timed[row.judge]["result"]) if row.judge in timed else None
+    else:
+        error = row.judge(data) if row.judge and timed else None
     for entry in timed.values():
         result = entry.pop("result")
         entry["error"] = error(result) if error else None

@@ -106,11 +106,6 @@ def against_oracle(d, kind="kernel-ridge"):
     )
 
 
-def against_double(d):
-    """Past the oracle's reach: a plain solve in double precision."""
-    return relative_error(sklearn(d)())
-
-
 def held_out(d):
     return lambda values: float(np.sqrt(np.mean((values - d.new_y) ** 2)))
 
@@ -121,7 +116,7 @@ def given_lam(source, n, lam, speedup, most_error=1e-10):
         f"ridge.{source if source == 'letter' else f'p{source}'}.{n}.lam{lam:g}",
         partial(sample, source, n, lam),
         {OURS: ours, **{name: peers[name] for name in speedup}},
-        against_oracle if n <= 2000 else against_double,
+        against_oracle if n <= 2000 else "scikit-learn",  # Past the oracle's reach.
         "relative error" if n <= 2000 else "from scikit-learn",
         speedup,
         most_error,
@@ -129,12 +124,12 @@ def given_lam(source, n, lam, speedup, most_error=1e-10):
     )
 
 
-def chosen_lam(n):
+def chosen_lam(n, criterion):
     peers = {"GridSearchCV": grid_search, "himalaya": himalaya_search}
     return Row(
-        f"ridge.choose.{n}",
+        f"ridge.choose.{criterion}.{n}",
         partial(sample, 10, n, 1.0),
-        {OURS: partial(ours, lam=CANDIDATES), **peers},
+        {OURS: partial(ours, lam=CANDIDATES, criterion=criterion), **peers},
         held_out,
         "held-out RMS",
         {"GridSearchCV": 10, "himalaya": 2},
@@ -157,11 +152,14 @@ ROWS = [
     *(given_lam(10, n, 0.1, dict.fromkeys(LARGE, 1)) for n in (100, 1000)),
     given_lam(10, 2000, 0.1, LARGE),
     given_lam(200, 4000, 1.0, LARGE),
+    given_lam(784, 3000, 0.1, LARGE),
     given_lam("letter", 6000, 0.1, LARGE),
+    given_lam("letter", 15000, 0.1, LARGE),
     given_lam(10, 15000, 1.0, LARGE),
     # Too ill-conditioned for single precision, and for conjugate gradients.
     given_lam(10, 5000, 1e-5, {"scikit-learn": 1.5}, most_error=1e-8),
-    chosen_lam(2000),
+    chosen_lam(2000, "gcv"),
+    chosen_lam(1000, "loo"),
     logistic(300),
     logistic(1500),
 ]

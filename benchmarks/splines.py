@@ -182,7 +182,7 @@ ROWS = [
     *(given_lam(n, "sorted", 1, csaps=csaps, SciPy=scipy, **R_GIVEN) for n in (100, 1000)),
     *(given_lam(n, "sorted", csaps=csaps, SciPy=scipy) for n in (10**4, 10**5)),
     given_lam(10**6, "sorted", csaps=csaps),  # SciPy is ten times slower than csaps.
-    given_lam(10**5, "shuffled", csaps=csaps),
+    *(given_lam(n, "shuffled", csaps=csaps) for n in (10**4, 10**5)),
     given_lam(10**6, "hard"),  # The peers refuse ties.
     *(chosen_lam(n, "sorted", 1) for n in (100, 1000)),
     *(chosen_lam(n, "sorted") for n in (10**4, 10**5, 10**6)),

@@ -58,10 +58,12 @@ def thread_count() -> int:
     return min([_cores(), *(pool.num_threads for pool in native_pools().lib_controllers)])
 
 
-def in_threads(function: Callable[[T], R_co], items: Iterable[T]) -> list[R_co]:
-    """`[function(item) for item in items]`, on up to `thread_count()` threads."""
+def in_threads(function: Callable[[T], R_co], items: Iterable[T], when: bool = True) -> list[R_co]:
+    """`[function(item) for item in items]`, on up to `thread_count()` threads `when` that pays."""
     items = list(items)
-    spare = thread_count() - 1 if len(items) > 1 else 0
+    spare = thread_count() - 1 if when and len(items) > 1 else 0
+    if not spare:
+        return list(map(function, items))
     results: list[Any] = [None] * len(items)
     waiting = list(enumerate(items))[::-1]
 

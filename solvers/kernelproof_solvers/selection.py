@@ -92,8 +92,8 @@ def _series(measure: Measure, lows: Floats, highs: Floats) -> Floats:
 def _lowest(series: Floats, start: float) -> tuple[float, float]:
     """Where in [start, 1] a series is least, and its value there."""
     places = start + (1 - start) * PLACES
-    i = int(np.argmin(np.vander(places, len(series), increasing=True) @ series))
-    around = places[max(i - 1, 0) : i + 2]
+    i = int(np.argmin(np.vander(places, len(series)) @ series[::-1]))
+    around = places[max(i - 1, 0) : i + 2].tolist()
     place = _crossing(-series[1:] * ORDERS[1:], 0, around[0], around[-1])
     return place, float(place**ORDERS @ series)
 
@@ -101,8 +101,13 @@ def _lowest(series: Floats, start: float) -> tuple[float, float]:
 def _crossing(series: Floats, level: float, low: float = -1.0, high: float = 1.0) -> float:
     """Where in [low, high] a falling series comes down to `level`."""
 
+    terms = series[::-1].tolist()
+
     def excess(place: float) -> float:
-        return float(place ** ORDERS[: len(series)] @ series - level)
+        total = 0.0
+        for term in terms:
+            total = total * place + term
+        return total - level
 
     if excess(low) <= 0:
         return low

@@ -26,9 +26,12 @@ class KernelModel(BaseEstimator):  # type: ignore[misc]
     def _problem(self, X: Floats, weights: Floats, null_space: str | None) -> Ridge:
         rows = np.flatnonzero(weights)
         self.kernel_ = make_kernel(self.kernel, self.gamma, self.degree, self.coef0, X, weights)
-        self._origin = harmless_origin(self.kernel_, null_space, X[rows])
-        X = X - self._origin if self._origin.any() else X
-        return Ridge(self.kernel_, NullSpace.named(null_space, X[rows], weights[rows]), X, rows)
+        present = X if len(rows) == len(X) else X[rows]
+        self._origin = harmless_origin(self.kernel_, null_space, present)
+        if self._origin.any():
+            X, present = X - self._origin, present - self._origin
+        null = NullSpace.named(null_space, present, weights[rows])
+        return Ridge(self.kernel_, null, present, self.kernel_.centres(X, rows))
 
     def _keep(self, ridge: Ridge, solution: Solution, weights: Floats) -> None:
         self._function = solution.function

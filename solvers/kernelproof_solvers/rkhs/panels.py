@@ -23,7 +23,7 @@ Solver = Callable[[Floats], Floats]
 MOST_CONDITION = 1e12  # Of normal equations; refined, their error is ε times its root.
 NEGLIGIBLE = 1e-18  # Beside a unit diagonal. Keeping such entries leads to slow subnormal products.
 THREADED_ROWS = 1500
-TILE_ROWS = 512
+TILE_ROWS = 1024
 
 
 class Gram:
@@ -40,14 +40,13 @@ class Gram:
             row, column, out = tile
             kernel.fill(X[row : row + len(out)], centres[column : column + self.width], out)
 
-        tiles = [  # Small enough to stay in the processor's cache while they are filled.
+        tiles = [
             (start + row, start, panel[row : row + TILE_ROWS])
             for start, panel in zip(self.starts, self.panels, strict=True)
             for row in range(0, len(panel), TILE_ROWS)
         ]
         # The user's own function may not be safe in threads.
-        is_threaded = kernel.function is None and self.n > TILE_ROWS
-        in_threads(fill, tiles) if is_threaded else list(map(fill, tiles))
+        in_threads(fill, tiles, when=kernel.function is None and self.n > TILE_ROWS)
         self.diagonal = np.concatenate([panel.diagonal() for panel in self.panels])
 
     def allocate(self, dtype: type) -> list[NDArray[Any]]:
@@ -88,6 +87,7 @@ class Cholesky:
         in_threads(
             lambda j: _rescale(gram.panels[j], scale[gram.starts[j] :], self.panels[j][1]),
             range(len(self.panels)),
+            when=gram.n > TILE_ROWS,
         )
         gemm, trmm, trsm = get_blas_funcs(("gemm", "trmm", "trsm"), dtype=dtype)
         potrf, trtri = get_lapack_funcs(("potrf", "trtri"), dtype=dtype)

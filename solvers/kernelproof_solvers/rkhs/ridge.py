@@ -11,15 +11,16 @@ import math
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.linalg import LinAlgError
+from scipy.linalg import blas
 
 from ..kernels import Kernel
-from ..validation import AccuracyError, Floats, Indices, power_of_two, require_memory
+from ..validation import AccuracyError, Floats, power_of_two, require_memory
 from . import extended
-from .dual import AIM, DualSystem
+from .dual import AIM, FEW_ROWS, DualSystem
 from .null_space import NullSpace
 from .panels import Gram, definite_solver
 from .precise import PreciseFeatures, has_more_digits
@@ -59,12 +60,13 @@ class Solution:
 
 
 class Ridge:
-    """The kernel problem on the given rows of X. It keeps what serves again for other y, w or λ."""
+    """The kernel problem on X. It keeps what serves again for other y, w or λ."""
 
-    def __init__(self, kernel: Kernel, null: NullSpace, X: Floats, rows: Indices) -> None:
-        self.kernel, self.null, self.X = kernel, null, X[rows]
-        self.centres, self.lines = kernel.centres(X, rows), null(self.X)
-        self.has_few_features = kernel.feature_count(X.shape[1]) <= len(rows)
+    def __init__(self, kernel: Kernel, null: NullSpace, X: Floats, centres: Floats) -> None:
+        self.kernel, self.null, self.X = kernel, null, X
+        self.centres, self.lines = centres, null(X)
+        self.feature_count = kernel.feature_count(X.shape[1])
+        self.has_few_features = self.feature_count <= len(X)
         self._precise: PreciseFeatures | None = None
         with np.errstate(over="ignore", invalid="ignore"):
             if has_more_digits(kernel) and not kernel.diagonal(self.X).max() < 1e250:
@@ -77,7 +79,7 @@ class Ridge:
     @cached_property
     def features(self) -> Floats:
         """The null space's basis, then the kernel's own features."""
-        count = self.kernel.feature_count(self.X.shape[1])
+        count = self.feature_count
         require_memory(8 * count * (2 * len(self.X) + 2 * count), "the kernel's features")
         return np.hstack([self.lines, self.kernel.features(self.X)])
 
@@ -91,12 +93,16 @@ class Ridge:
 
     def solve(self, y: Floats, w: Floats, lam: float) -> Solution:
         """The weights must be positive. Later calls may not lower λ."""
-        with suppress(LinAlgError):
-            if self._precise is not None:
-                return self._on_precise_features(self._precise, y, w, lam)
-            if self.has_few_features or lam == math.inf:
-                return self._on_features(y, w, lam)
-            return self._dual(y, w, lam)
+        routes: list[Callable[[Floats, Floats, float], Solution]] = [self._dual]
+        if self._precise is not None:
+            routes = [partial(self._on_precise_features, self._precise)]
+        elif self.feature_count <= max(len(y) / 3, min(len(y), FEW_ROWS)) or lam == math.inf:
+            routes = [self._on_features]
+        elif self.has_few_features:  # But enough of them to make the dual the quicker route.
+            routes.append(self._on_features)
+        for route in routes:
+            with suppress(LinAlgError):
+                return route(y, w, lam)
         try:
             self._precise = self.precise_features(w, min(lam, 1e200))
             return self._on_precise_features(self._precise, y, w, min(lam, 1e200))
@@ -140,13 +146,15 @@ def _penalised_least_squares(
     features: Floats, y: Floats, w: Floats, penalty: Floats
 ) -> tuple[Floats, Floats]:
     """The β that minimises Σ w·(y − Φβ)² + Σ penalty·β², and Φβ."""
+    if not len(penalty):
+        return penalty, np.zeros(len(y))
     w, penalty = w / w.max(), penalty / w.max()
     rooted = features * np.sqrt(w)[:, None]
-    solve = definite_solver(rooted.T @ rooted + np.diag(penalty))
+    solve = definite_solver(blas.dsyrk(1, rooted.T) + np.diag(penalty))
     beta, fitted = np.zeros(len(penalty)), np.zeros(len(y))
     for _ in range(4):  # Each round gains four digits or more.
-        beta += solve((w * (y - fitted)) @ features - penalty * beta)
-        fitted, previous = features @ beta, fitted
+        beta += solve(np.einsum("i,ij", w * (y - fitted), features) - penalty * beta)
+        fitted, previous = np.einsum("ij,j", features, beta), fitted
         if np.abs(fitted - previous).max() <= AIM * np.abs(fitted).max():
             break
     return beta, fitted

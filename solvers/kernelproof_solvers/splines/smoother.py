@@ -81,14 +81,14 @@ class Smoother:
         n = len(self.row_y)
         is_by_row = criterion == "loo" and n > len(self.y)
         data = self._unmerged if is_by_row else (self.gaps, self.y, self.w)
-        batches = np.resize(1 / lams, (math.ceil(len(lams) / sweep.LANES), sweep.LANES))
-
-        def run(batch: Floats) -> Floats:
-            return sweep.totals(*data, batch).reshape(-1, sweep.LANES)
-
-        threaded = len(data[1]) >= THREADED_KNOTS
-        sums = np.hstack(in_threads(run, batches) if threaded else list(map(run, batches)))
-        sums = sums[:, : len(lams)]
+        flexibility = np.zeros(len(lams) + -len(lams) % sweep.LANES)
+        np.divide(1, lams, out=flexibility[: len(lams)])
+        batches = in_threads(
+            lambda batch: sweep.totals(*data, batch).reshape(-1, sweep.LANES),
+            flexibility.reshape(-1, sweep.LANES),
+            when=len(data[1]) >= THREADED_KNOTS,
+        )
+        sums = np.concatenate(batches, axis=1)[:, : len(lams)]
         if criterion == "loo":
             return sums[sweep.LEFT_OUT_SQUARES] / n, sums[sweep.FREEDOM]
         spare = sums[sweep.RESIDUAL_FREEDOM] + (n - len(self.y))
