@@ -1,5 +1,6 @@
 """Put cases to one solver in its worker, and tell a failure from a fair refusal."""
 
+import hashlib
 import re
 from pathlib import Path
 
@@ -39,7 +40,7 @@ class Runner:
     def __init__(self, solver: Solver, seconds: float) -> None:
         self.solver, self._seconds = solver, seconds
         self._worker = Worker([solvers.__name__])
-        self._known: dict[Case, Answer | Failure] = {}
+        self._known: dict[bytes, Answer | Failure] = {}
         self._timeouts = 0
 
     def close(self) -> None:
@@ -47,7 +48,7 @@ class Runner:
 
     def broke_on(self, case: Case) -> bool:
         """Whether the case crashed or hung the solver, which is slow to repeat."""
-        answer = self._known.get(case)
+        answer = self._known.get(_fingerprint(case))
         return isinstance(answer, Failure) and answer.kind != "error"
 
     def fit(self, case: Case) -> Answer:
@@ -69,7 +70,7 @@ class Runner:
         raise NoAnswer(Status.FAILED, f"An error on an ordinary input: {message}{where}")
 
     def _ask(self, case: Case) -> Answer | Failure:
-        if case not in self._known:
+        if (key := _fingerprint(case)) not in self._known:
             if self._timeouts >= _PATIENCE:
                 raise NoAnswer(Status.SKIPPED, f"Not run, after {_PATIENCE} time-outs in a row.")
             if not self._worker.running:
@@ -79,8 +80,8 @@ class Runner:
             answer = self._worker.call(solvers.answer, request, self._seconds * factor)
             hung = isinstance(answer, Failure) and answer.kind == "timeout"
             self._timeouts = self._timeouts + 1 if hung else 0
-            self._known[case] = answer
-        return self._known[case]
+            self._known[key] = answer
+        return self._known[key]
 
     def _load(self) -> None:
         if failure := self._worker.call(solvers.install, self.solver.packed(), _LOAD_SECONDS):
@@ -95,6 +96,15 @@ class Runner:
             return False
         lacks_kernel = not problem.is_spline and problem.kernel not in accepted
         return lacks_kernel or message.startswith("NotImplementedError")
+
+
+def _fingerprint(case: Case) -> bytes:
+    """Two checks on one input shrink it alike, and a slow fit should be paid for once."""
+    problem = case.problem
+    digest = hashlib.sha256(repr((problem.kind, problem.x.shape, problem.parameters)).encode())
+    for array in (problem.x, problem.y, problem.weights, case.points):
+        digest.update(array.tobytes())
+    return digest.digest()
 
 
 def is_finite(values: Floats) -> bool:
