@@ -35,13 +35,14 @@ BLOCK = 128  # Knots whose states `totals` holds at once, in the processor's cac
 
 
 @compiled
-def observe(state: State, y: float, w: float) -> State:
-    """Add w·(y − f)² to the cost."""
+def observe(state: State, y: float, w: float, owed: float = 0) -> State:
+    """Add w·(y − f)² to the cost. `owed` is the share of a that rounding has taken from it."""
     a, p, u, b, e = state
-    inverse = 1 / (a + w)
+    total = a + (w + a * owed)
+    inverse = 1 / total
     kept = a * inverse
     pull = kept * w * p
-    return a + w, p * kept, kept * u + w * inverse * y, b + pull * p, e + pull * (u - y)
+    return total, p * kept, kept * u + w * inverse * y, b + pull * p, e + pull * (u - y)
 
 
 @compiled
@@ -51,7 +52,7 @@ def advance(state: State, h: float, q: float) -> State:
     k = h / 2 - p
     s = 1 / (1 + q * b)
     slack = q * (h * h / 12 + k * k * s)
-    return a / (1 + a * slack), -h / 2 - k * s, u + k * q * s * e, b * s, e * s
+    return a / (1 + a * slack), p * s - h / 2 * (1 + s), u + k * q * s * e, b * s, e * s
 
 
 @compiled
@@ -96,6 +97,7 @@ def fit(gaps: Floats, y: Floats, w: Floats, flexibility: float) -> Floats:
     n = len(y)
     table = np.empty((n, 5))
     left = right = START
+    left_owed = right_owed = 0.0
     for i in range(n):
         j = n - 1 - i
         if i <= j:
@@ -105,10 +107,20 @@ def fit(gaps: Floats, y: Floats, w: Floats, flexibility: float) -> Floats:
             left_of_j, right_of_i = left if i == j else _load(table, j), _load(table, i)
             _store(table, i, _finish(left, right_of_i, y[i], w[i], flexibility))
             _store(table, j, _finish(left_of_j, right, y[j], w[j], flexibility))
-        left = advance(observe(left, y[i], w[i]), gaps[i + 1], gaps[i + 1] * flexibility)
-        right = advance(observe(right, y[j], w[j]), gaps[j], gaps[j] * flexibility)
+        left, left_owed = _pass_knot(left, left_owed, y[i], w[i], gaps[i + 1], flexibility)
+        right, right_owed = _pass_knot(right, right_owed, y[j], w[j], gaps[j], flexibility)
     table[n - 1, CURVATURE] = 0.0
     return table
+
+
+@compiled
+def _pass_knot(
+    state: State, owed: float, y: float, w: float, h: float, flexibility: float
+) -> tuple[State, float]:
+    """Equal weights round alike, and a million such errors would add up. So each is paid back."""
+    seen = observe(state, y, w, owed)
+    lost = w + state[0] * owed - (seen[0] - state[0])
+    return advance(seen, h, h * flexibility), lost * (1 / seen[0])
 
 
 @compiled

@@ -258,6 +258,13 @@ def test_many_rows_in_any_order_give_the_fit_of_the_sorted_rows(digits):
     assert model.loo_ == pytest.approx(expected.loo_, rel=1e-12)
 
 
+@pytest.mark.parametrize("lam", [1e3, math.inf])
+def test_the_rounding_of_equal_weights_does_not_add_up(lam):
+    x = np.random.default_rng(0).random(300_000)
+    expected = SmoothingSpline(10 * lam).fit(x, np.sin(5 * x)).predict(x)
+    assert error(SmoothingSpline(lam).fit(x, np.sin(5 * x), 0.1).predict(x), expected) < 2e-13
+
+
 def test_a_million_ties_keep_their_digits():
     x, y = np.arange(999_999) % 3, np.array([0.1, 0.7, 0.3])
     model = SmoothingSpline(1e4).fit(x, y[x], np.full(len(x), 0.1))
