@@ -107,13 +107,28 @@ def evaluated(reader: Reader, tree: Node) -> Term:
 
 def derivative(reader: Reader, tree: Node) -> Term:
     body, *variables = tree.children
-    found = _differentiated(reader, lambda: reader.term(body), variables)
+    found = _at_estimate(reader, body, variables)
+    if found is None:
+        found = _differentiated(reader, lambda: reader.term(body), variables)
     if found is None:
         array = any(
             kinds.candidates(reader, x)[0] != "real" for v in variables if (x := name_of(v))
         )
         return opaque(reader, tree, array=array)
     return found
+
+
+def _at_estimate(reader: Reader, body: Node, variables: list[Node]) -> Term | None:
+    """∂f(β̂)/∂β is the derivative of f in its parameter β, at β̂."""
+    function = name_of(body.children[0]) if body.kind is Kind.ROW else None
+    fact = symbols.definition(reader, function) if function and len(body.children) == 2 else None
+    parameters = fact.head.parameters if fact and fact.head else ()
+    if not function or len(set(variables)) > 1 or variables[0] not in parameters:
+        return None
+    if not is_group(body.children[1], "()") or variables[0] in body.walk():
+        return None
+    place = parameters.index(variables[0])
+    return of_call(reader, function, body.children[1], len(variables), place)
 
 
 def _differentiated(

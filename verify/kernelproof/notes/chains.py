@@ -1,65 +1,23 @@
 """The role of each step in a chain: a definition, an assumption, or a claim to be checked."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from msgspec import structs
 
-from kernelproof.notes import declarations, evidence, indices, prose, verdicts
+from kernelproof.notes import declarations, evidence, indices, misfits, prose, solving, verdicts
 from kernelproof.notes.conditions import COMPARISONS, DEFINITE, EQUALS
+from kernelproof.notes.evidence import Company
 from kernelproof.notes.facts import RECENT, Fact, Head, head_of
 from kernelproof.notes.lexicon import Cue
-from kernelproof.notes.memory import Memory, is_range
+from kernelproof.notes.memory import is_range
 from kernelproof.notes.names import free_names, keys_of
 from kernelproof.notes.nodes import INFINITE, contains, relation
 from kernelproof.notes.notation import MALFORMED
-from kernelproof.notes.questions import Oracle
 from kernelproof.notes.steps import Step
 from kernelproof.notes.syntax import EMPTY, Kind, Node
-from kernelproof.notes.usage import Usage
+from kernelproof.notes.thread import Thread
 from kernelproof.notes.verdicts import Finding, Outcome, plain_result
 from kernelproof.results import WRONG, Result, Status
-
-
-@dataclass
-class Thread:
-    """What carries over from one chain to the next."""
-
-    memory: Memory
-    oracle: Oracle
-    nearby: Usage = field(default_factory=dict)
-    fixed: set[Node] = field(default_factory=set)
-    equation: Fact | None = None  # what the last chain left to be transformed by the next
-    latest: dict[Node, Fact] = field(default_factory=dict)  # the last form of each left side
-    seen: set[str] = field(default_factory=set)  # the names in earlier relations
-    stating: bool = False  # between "Theorem" and "Proof"
-    goals: list[tuple[Step, Result, list[Fact]]] = field(default_factory=list)
-    proving: bool = False
-
-    def examine(self, step: Step) -> Outcome:
-        setting = self.memory.setting([step.link], step.conditions)
-        return verdicts.examine(step, setting, self.nearby, self.oracle)
-
-    def start_proof(self) -> None:
-        """What a theorem states is not known in its own proof."""
-        for step, _, facts in self.goals if self.stating else ():
-            self.latest.pop(step.left, None)
-            for fact in facts:
-                self.memory.retract(fact)
-        self.proving, self.stating = self.stating, False
-
-    def conclude(self) -> Iterator[tuple[Step, Result]]:
-        """Check what a theorem states against what its proof has reached."""
-        goals, self.goals = self.goals, []
-        for step, result, _ in goals:
-            if self.proving:
-                again = replace(step, cue=Cue.CLAIM, follows=True)
-                later = Chain(self, [again]).as_claim(again)
-                result = (
-                    later if later and later.status not in (Status.UNREAD, Status.GIVEN) else result
-                )
-            yield step, result
-        self.proving = self.stating = False
 
 
 class Chain:
@@ -70,29 +28,27 @@ class Chain:
         self.stored: list[Fact] = []
 
     def settle(self) -> list[tuple[Step, Result]]:
-        thread, first = self.thread, self.steps[0]
         found = [self._first_look(step) for step in self.steps]
         holds = any(isinstance(x, Outcome) and x.finding is Finding.HOLDS for x in found)
-        goal = thread.stating and first.display and first.cue in (Cue.CLAIM, Cue.NONE)
-        settled = []
+        results = []
         for at, (step, outcome) in enumerate(zip(self.steps, found, strict=True)):
             if isinstance(outcome, Outcome):
-                outcome = self._second_look(step, outcome, holds or self._bridged(at, found))
-            if goal and not at and outcome.status in (Status.GIVEN, Status.UNDECIDED):
-                thread.goals.append((step, outcome, self.stored))
-            else:
-                settled.append((step, outcome))
-        self._remember([result for _, result in settled])
-        return settled
+                company = self._bridged(at, found) or (
+                    Company.IDENTITIES if holds else Company.NONE
+                )
+                outcome = self._second_look(step, outcome, company)
+            results.append(outcome)
+        self._remember(results, any(isinstance(x, Outcome) and x.indirect for x in found))
+        return list(zip(self.steps, results, strict=True))
 
-    def as_claim(self, step: Step) -> Result | None:
+    def as_claim(self, step: Step, directly: bool = True) -> Result | None:
         """Proved or blamed, if it can be either."""
-        outcome = self._against_earlier(step) or self.thread.examine(step)
-        if isinstance(outcome, Result):
+        if directly and self._repeated(step):
             return None
+        outcome = self.thread.examine(step, directly)
         if outcome.finding is Finding.HOLDS:
             return outcome.result
-        blamed = evidence.blame(step, outcome, self.thread.oracle, slips_only=True)
+        blamed = evidence.blame(outcome, self.thread.oracle, slips_only=True)
         return blamed if isinstance(blamed, Result) else None
 
     def _first_look(self, step: Step) -> Result | Outcome:
@@ -144,7 +100,7 @@ class Chain:
             )
             if bounds or passing:
                 return self._given(step, "assumed")
-        return self._against_earlier(step) or self.thread.examine(step)
+        return self._repeated(step) or self.thread.examine(step)
 
     def _reducible(self, step: Step) -> bool:
         """Whether it could be an identity: its sides share a name, or use a definition."""
@@ -153,35 +109,17 @@ class Chain:
             left & right or not left | right or self.memory.setting([step.link]).definitions
         )
 
-    def _against_earlier(self, step: Step) -> Result | Outcome | None:
-        """A step that repeats a fact, or takes up a left side where an earlier chain left it."""
+    def _repeated(self, step: Step) -> Result | None:
+        """A step that repeats a fact, or the end of an earlier chain."""
         memory, turned = self.memory, relation(step.right, "=", step.left)
         for fact in (x for name in free_names(step.link) for x in memory.related(name)):
             if fact.tree == step.link or (step.sign == "=" and fact.tree == turned):
-                self.thread.equation = fact
+                self.thread.equation = replace(fact, born=memory.now)
                 return plain_result(step, Status.GIVEN, f"repeats line {fact.line}")
-        earlier = (
-            self.thread.latest.get(step.left) if step.place == 0 and step.sign == "=" else None
-        )
-        if earlier is None or memory.is_stale(earlier):
-            return None
-        if earlier.body == step.right:
+        earlier = None if step.place else self.thread.latest.get(step.left)
+        if earlier and earlier.tree == step.link and not memory.is_stale(earlier):
             return plain_result(step, Status.GIVEN, f"repeats line {earlier.line}")
-        onward = self.thread.examine(replace(step, left=earlier.body))
-        reason = f"the left side is taken from line {earlier.line}"
-        onward = replace(
-            onward,
-            indirect=True,
-            result=structs.replace(onward.result, reason=onward.result.reason or reason),
-        )
-        if onward.finding is Finding.HOLDS:
-            return onward
-        direct = self.thread.examine(step)
-        return (
-            onward
-            if onward.finding is Finding.FAILS and direct.finding is not Finding.HOLDS
-            else direct
-        )
+        return None
 
     def _damage(self, step: Step) -> Result | None:
         for part in step.link.walk():
@@ -218,6 +156,7 @@ class Chain:
         for side, body in pairs[::-1] if step.sign == "=:" else pairs:
             head, left = head_of(side), side is step.left
             marked = step.sign in ((":=",) if left else ("=:", ":="))
+            marked |= left and step.sign == "equiv" and bool(head and head.parameters)
             if (
                 head is None
                 or (left and step.place > 0)
@@ -258,9 +197,10 @@ class Chain:
         result = plain_result(step, Status.GIVEN, f"defines {head.name.written}")
         tied = any(not is_range(x) and not memory.is_stale(x) for x in memory.related(head.name))
         recasts = head.signature and any(x.letter == head.name.letter for x in free_names(body))
-        if step.sign == "=" and (recasts or (tied and step.follows)):
-            result = self.as_claim(step) or result
-        elif fault := evidence.misshapen(step, body, memory.setting([body]), self.thread.nearby):
+        directly = bool(recasts or (tied and step.follows))
+        if step.sign == "=" and (decided := self.as_claim(step, directly)):
+            result = decided
+        elif fault := misfits.misshapen(step, body, memory.setting([body]), self.thread.nearby):
             result = plain_result(step, Status.ILL_FORMED, fault)
         if result.status in WRONG:
             memory.suspect(step.left, f"is given by line {step.line}, which is wrong")
@@ -315,7 +255,7 @@ class Chain:
             memory.assume(self.stored[-1])
         return plain_result(step, Status.GIVEN, reason)
 
-    def _bridged(self, at: int, found: list[Result | Outcome]) -> bool:
+    def _bridged(self, at: int, found: list[Result | Outcome]) -> Company:
         """Whether the chain holds once a side between two failing steps is skipped."""
         for first in range(max(at - 1, 0), min(at + 1, len(found) - 1)):
             one, other = self.steps[first : first + 2]
@@ -328,10 +268,11 @@ class Chain:
                 skips
                 and self.thread.examine(replace(one, right=other.right)).finding is Finding.HOLDS
             ):
-                return True
-        return False
+                familiar = keys_of(one.right) <= keys_of(one.left) | keys_of(other.right)
+                return Company.BRIDGED if familiar else Company.IDENTITIES
+        return Company.NONE
 
-    def _second_look(self, step: Step, outcome: Outcome, among_identities: bool) -> Result:
+    def _second_look(self, step: Step, outcome: Outcome, company: Company) -> Result:
         """What to make of a step that was tried as a claim."""
         if outcome.finding is Finding.HOLDS:
             vacuous = (
@@ -340,7 +281,9 @@ class Chain:
                 and "read as real" in outcome.result.scope
             )
             return self._given(step, "assumed") if vacuous else outcome.result
-        memory, head = self.memory, head_of(step.left)
+        if step.place and solving.is_slope(step.chain[0]) and solving.is_zero(step.right):
+            return self._given(step, "sets a derivative to zero")
+        memory, head, oracle = self.memory, head_of(step.left), self.thread.oracle
         old = self._defined(step.left) if step.place == 0 and step.sign in EQUALS else None
         restated = (
             old is not None and head is not None and self._definable(head, step.left, step.right)
@@ -355,13 +298,9 @@ class Chain:
                 and (step.follows or near)
                 and step.cue is not Cue.ASIDE
             ):
-                verdict = evidence.blame(
-                    step, outcome, self.thread.oracle, among_identities, slips_only=not step.follows
-                )
+                verdict = evidence.blame(outcome, oracle, company, slips_only=not step.follows)
         elif step.cue is not Cue.CASE or not step.opens:
-            verdict = evidence.blame(
-                step, outcome, self.thread.oracle, among_identities, slips_only=imposed
-            )
+            verdict = evidence.blame(outcome, oracle, company, slips_only=imposed)
         if isinstance(verdict, Result):
             return verdict
         if (
@@ -388,29 +327,54 @@ class Chain:
                 return given
         return verdicts.undecided(step, outcome, verdict)
 
-    def _remember(self, results: list[Result]) -> None:
-        thread, first, last = self.thread, self.steps[0], self.steps[-1]
+    def _remember(self, results: list[Result], derived: bool) -> None:
+        """Keep what the chain as a whole says, for the chains that follow."""
+        thread, memory, first, last = self.thread, self.memory, self.steps[0], self.steps[-1]
         if any(result.status in WRONG for result in results):
             thread.latest.pop(first.left, None)
+            thread.slopes.clear()
+            memory.objectives.clear()
             thread.equation = None
             return
         if self.stored or len(self.steps) > 1:
             thread.equation = next((x for x in self.stored if x.head is None), None)
-        equations = all(step.sign in EQUALS for step in self.steps) and not first.conditions
-        plain = (
-            keys_of(first.left) and keys_of(last.right) and not contains(last.right, Kind.UNREAD)
-        )
-        if equations and plain and first.display and first.cue is not Cue.CASE:
-            whole = self.memory.fact(relation(first.left, "=", last.right), last.line)
-            thread.latest[first.left] = whole
-            if (
-                len(self.steps) > 1
-                and len(self.stored) == 1
-                and self.stored[0].tree == first.link
-                and self.stored[0].head is None
-            ):
-                self.memory.retract(self.stored[0])
-                self.memory.assume(replace(whole, firm=self.stored[0].firm))
+        if any(x.sign not in EQUALS for x in self.steps) or contains(last.right, Kind.UNREAD):
+            return
+        whole = memory.fact(relation(first.left, "=", last.right), last.line)
+        if all(result.status is Status.PROVED for result in results):
+            thread.reached[whole.tree] = structs.replace(results[-1], line=last.line)
+            if derived and len(self.steps) == 1 and first.left not in thread.latest:
+                thread.equation = replace(whole, firm=False)
+        if solving.is_slope(first.left):
+            value = next(x for x in reversed(first.chain) if not solving.is_zero(x))
+            if value is not first.left or not thread.slopes:
+                thread.slopes.append(memory.fact(relation(first.left, "=", value), last.line))
+            if solving.is_zero(last.right):
+                flat = relation(thread.slopes[-1].body, "=", solving.ZERO)
+                thread.equation = memory.fact(flat, last.line)
+        elif first.display and not first.conditions and first.cue is not Cue.CASE:
+            self._condense(whole)
+        if keys_of(first.left) and keys_of(last.right) and first.display:
+            self._continue_from(whole)
+
+    def _condense(self, whole: Fact) -> None:
+        """An equation whose right side is then simplified is kept in its simple form."""
+        given = [x for x in self.stored if x.head is None and x.tree == self.steps[0].link]
+        if len(self.steps) > 1 and given == self.stored and given and keys_of(whole.body):
+            self.memory.retract(given[0])
+            self.thread.equation = replace(whole, firm=given[0].firm)
+            self.memory.assume(self.thread.equation)
+
+    def _continue_from(self, whole: Fact) -> None:
+        first = self.steps[0]
+        if first.conditions or first.cue is Cue.CASE:
+            return
+        self.thread.latest[first.left] = whole
+        old, head = self._defined(first.left), head_of(first.left)
+        if old and head and head == old.head and old.body != whole.body:
+            wanted = keys_of(old.body) & frozenset[str]().union(*map(keys_of, head.parameters))
+            if wanted <= keys_of(whole.body) and self._definable(head, first.left, whole.body):
+                self.memory.later[head.key] = declarations.as_definition(whole, head, first.ranges)
 
 
 def _stopped(step: Step, unread: Node) -> str:

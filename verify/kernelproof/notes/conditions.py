@@ -131,6 +131,8 @@ TRAITS = frozenset({*_OF_NUMBERS, *_OF_SQUARES, *_OF_ARRAYS, *_OF_VECTORS})
 def trait(reader: Reader, name: str, value: Term) -> Term | None:
     """That `value` has a trait, if the trait makes sense for its sort."""
     value = reader.shapes.now(value)
+    if value.op == "sqrt" and name == "positive":
+        value = value.args[0]
     if value.sort in SCALARS:
         rules = {**_OF_NUMBERS, "invertible": _OF_NUMBERS["nonzero"]}
     elif not isinstance(value.sort, Matrix) or ONE in shape(value):

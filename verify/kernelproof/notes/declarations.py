@@ -12,6 +12,7 @@ from kernelproof.notes.nodes import (
     INFINITE,
     TRANSPOSE,
     contains,
+    factors,
     is_group,
     items,
     letter,
@@ -160,18 +161,43 @@ def _moments(chain: Node) -> Iterator[Node]:
 
 
 def shape_from_entries(name: Name, body: Node) -> Description | None:
-    """x = (x₁, …, xₙ)ᵀ only says how long x is."""
-    turned = body.kind is Kind.SUP and body.children[1] == TRANSPOSE
-    content = unwrapped(body.children[0] if turned else body)
+    """x = (x₁, …, xₙ)ᵀ only says how long x is, and a stack of the xᵢᵀ that they are rows."""
+    content = unwrapped(body.children[0] if body.kind is Kind.SUP and not name_of(body) else body)
     if content.text == "tuple" and content.children[0].children[2] == number(1):
         entries, size = [content.children[2]], content.children[1]
     else:
         entries = items(content) if content.kind is Kind.LIST else []
         size = number(len(entries))
-    wholes = [member.whole(1) if (member := name_of(entry)) else None for entry in entries]
+    stacked = [x.children[0] if x.children[1:] == (TRANSPOSE,) else x for x in entries]
+    points = [x.unindexed() if (x := name_of(unwrapped(entry))) else None for entry in stacked]
+    if name.capital and points and all(x and name in x.raised().fonts() for x in points):
+        across = body.kind is Kind.SUP and body.children[1].text == "row"
+        if across or stacked != entries:
+            way = "columns" if across and stacked == entries else "rows"
+            return Description("matrix", traits=frozenset({"declared", way}))
+    wholes = [member.unindexed() if (member := name_of(entry)) else None for entry in entries]
     if size != INFINITE and wholes and all(whole and name in whole.fonts() for whole in wholes):
         return Description("vector", (size,), frozenset({"declared"}))
     return None
+
+
+def state_factors(memory: Memory, sentence: Sentence, line: int) -> None:
+    """Take in "the SVD X = UDVᵀ", "let UDVᵀ be the SVD of X", or an eigendecomposition."""
+    trees = [x.tree for x in sentence.mentions] if lexicon.FACTORED.search(sentence.text) else []
+    for at, tree in enumerate(trees):
+        parts = factors(tree.children[-1] if tree.kind is Kind.CHAIN else tree)
+        if len(parts) != 3 or parts[2].children[1:] != (TRANSPOSE,):
+            continue
+        left, middle, right = *parts[:2], parts[2].children[0]
+        outer = "orthogonal" if left == right else "orthonormal columns"
+        for factor, trait in ((left, outer), (middle, "diagonal"), (right, outer)):
+            if (name := name_of(factor)) and len(memory.about(name).sizes) < 2:
+                said = Description("matrix", traits=frozenset({"declared", trait}))
+                memory.descriptions[name.own] = replace(memory.about(name), doubt="") | said
+        owner = next((x for x in trees[at + 1 : at + 2] if name_of(x)), None)
+        if tree.kind is not Kind.CHAIN and owner and (head := head_of(owner)):
+            memory.define(as_definition(memory.fact(relation(owner, "=", tree), line), head, ()))
+        return
 
 
 def state_moments(memory: Memory, sentence: Sentence, line: int) -> None:

@@ -5,101 +5,158 @@ with one of three kinds of evidence, and only if no assumption that usually goes
 
 - nothing can be missing: every symbol is introduced, and all that is said of it is used;
 - one small edit, of a kind that no context explains, makes it an identity;
-- it sits among identities, and an edit repairs it or its sides have the same plain symbols.
+- it sits among identities, and an edit repairs it, or its sides have the same plain symbols, or the
+  chain holds once one of its sides is skipped.
 """
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
+from enum import IntEnum
 
 from msgspec import structs
 
 from kernelproof.core.claims import Claim
 from kernelproof.core.plain import text
-from kernelproof.core.sorts import SCALARS, Matrix
-from kernelproof.core.terms import ONE, make, shape, subterms
-from kernelproof.notes import readings, tacit
-from kernelproof.notes.facts import Setting
+from kernelproof.core.sorts import SCALARS
+from kernelproof.core.terms import make, subterms
+from kernelproof.notes import edits, misfits, tacit
+from kernelproof.notes.edits import Edit
 from kernelproof.notes.lexicon import Cue
-from kernelproof.notes.names import name_of
-from kernelproof.notes.nodes import TRANSPOSE, NotUnderstood, contains, is_group, node, relation
+from kernelproof.notes.names import free_names
 from kernelproof.notes.questions import Oracle
-from kernelproof.notes.readings import Reading, Unfit, quantities
+from kernelproof.notes.readings import Reading, quantities
+from kernelproof.notes.repairs import mended
 from kernelproof.notes.steps import Step
-from kernelproof.notes.syntax import Kind, Node
-from kernelproof.notes.usage import Usage, Use, usage_of
-from kernelproof.notes.verdicts import Finding, Outcome, plain_result, rounded
+from kernelproof.notes.verdicts import Finding, Outcome, rounded
 from kernelproof.results import Repair, Result, Status
 
 # Context can make two orders of factors equal, or a term vanish. It hardly explains these.
 _SLIPS = frozenset({"sign", "number", "exponent", "factor", "function", "relation", "inverse"})
-_MOST_EDITS = 14
+_MOST_ATTEMPTS = 3
+
+
+class Company(IntEnum):
+    """What the rest of its chain says for a step being meant as an identity."""
+
+    NONE = 0
+    IDENTITIES = 1
+    BRIDGED = 2  # the chain holds without one of its sides, and that side has no new symbol
 
 
 def blame(
-    step: Step,
-    outcome: Outcome,
-    oracle: Oracle,
-    among_identities: bool = False,
-    slips_only: bool = False,
+    outcome: Outcome, oracle: Oracle, company: Company = Company.NONE, slips_only: bool = False
 ) -> Result | str:
     """The result that blames the step, or why it cannot be blamed: nothing, if it is no claim."""
-    if step.hedged:
+    if outcome.step.hedged:
         return "the text does not say that it holds exactly"
-    if outcome.unfit is not None:
-        return "" if slips_only and not among_identities else _unfit(step, outcome.unfit, oracle)
-    reading = outcome.reading
+    attempts, excuses = (outcome, *outcome.others), []
+    for attempt in attempts[:_MOST_ATTEMPTS]:
+        if attempt.unfit is None:
+            verdict = _refuted(attempt, oracle, company, slips_only)
+        elif company or not slips_only or attempt.indirect:
+            verdict = misfits.blame(attempt.step, attempt.unfit, oracle, attempt.indirect)
+        else:
+            verdict = ""
+        if isinstance(verdict, Result):
+            return _rescue(attempts, oracle) or verdict
+        excuses.append(verdict)
+    return excuses[0]
+
+
+def _rescue(attempts: tuple[Outcome, ...], oracle: Oracle) -> str:
+    """The unsaid assumption under which the step holds, if there is one."""
+    for attempt in attempts:
+        if attempt.reading and attempt.finding is Finding.FAILS and not attempt.step.alone:
+            claim = rounded(attempt.reading.full)
+            for extra in tacit.assumptions(attempt.reading):
+                if oracle.survives(replace(claim, hypotheses=(*claim.hypotheses, *extra))):
+                    return "it holds if " + " and ".join(map(text, extra))
+    return ""
+
+
+def _refuted(outcome: Outcome, oracle: Oracle, company: Company, slips_only: bool) -> Result | str:
+    step, reading = outcome.step, outcome.reading
     if outcome.finding is not Finding.FAILS or reading is None:
         return ""
     if not step.alone and not _claimlike(step, reading):
         return ""
-    missing = [*reading.unknowns, *reading.doubts]
     if reading.reader.fragile:
         return reading.reader.fragile
-    if step.sweeping:
-        missing.append("the text near it may give its symbols further properties")
-    claim = rounded(reading.full)
     if _may_be_rounded(reading.claim, oracle):
         return "its numbers may be rounded"
+    missing = [*reading.unknowns, *reading.doubts]
+    if step.sweeping:
+        missing.append("the text near it may give its symbols further properties")
     closed = not missing and (step.alone or not reading.undeclared) and not slips_only
     closed &= all(fact.firm for fact, _ in reading.relations) or (
         reading.balanced and not step.opens
     )
-    middle = among_identities or not step.opens
-    plain = reading.balanced and not reading.unknowns and not step.sweeping and not slips_only
-    kind, repair = oracle.repair(claim, closed)
-    edited = repair is not None and kind not in ("hypothesis", "drop")
+    middle = bool(company) or not step.opens
+    edited, kind, repair = next(_repairs(outcome, oracle, closed, middle), (reading, "", None))
+    unexplained = not step.sweeping and not slips_only
+    same_symbols = edited.balanced and not edited.unknowns and unexplained
+    if repair is None or kind in ("hypothesis", "drop"):
+        opaque = not reading.reader.blanks.keys().isdisjoint(reading.doubts)
+        bridged = company is Company.BRIDGED and unexplained and not opaque
+        shown = closed or (same_symbols and middle and not reading.doubts)
+        enough = bridged or (shown and not outcome.indirect)
+    else:
+        symbolic = kind in ("symbol", "index", "bound", "term") and not edited.kin
+        misplaced = middle and not slips_only and (symbolic or not edited.unknowns)
+        enough = closed or same_symbols or misplaced or _is_slip(kind, step, reading, slips_only)
+        enough |= kind == "term" and step.follows
+        if reading.claim.statement.op != "eq" and kind != "relation":
+            enough &= not missing  # whatever is missing, some edit weakens a bound enough
+    if not enough:
+        unknown = ", ".join(list(dict.fromkeys(reading.undeclared))[:4])
+        loose = f"the text does not pin down {unknown}" if unknown else ""
+        return next(iter(missing), loose or "it may be meant as a condition")
+    refuted = oracle.decide(rounded(reading.full), explained=True)
+    return structs.replace(refuted, repair=repair, reason=outcome.result.reason)
+
+
+def _is_slip(kind: str, step: Step, reading: Reading, slips_only: bool) -> bool:
+    """Any equation with a number on one side is one edit away from another, and so proves none."""
     lopsided = (
         not all(reading.sides) and step.opens and not reading.computes and step.cue is not Cue.CLAIM
     )
     rescaled = kind in ("number", "factor") or not reading.balanced
-    slip = (
+    return (
         kind in _SLIPS
         and not lopsided
         and (not slips_only or step.follows or reading.computes or not rescaled)
     )
-    misplaced = (
-        edited
-        and middle
-        and not slips_only
-        and (kind in ("symbol", "index", "bound") or not reading.unknowns)
-    )
-    if (outcome.indirect and not edited) or not (
-        closed or slip or misplaced or (plain and (edited or (middle and not reading.doubts)))
-    ):
-        unknown = ", ".join(list(dict.fromkeys(reading.undeclared))[:4])
-        return next(
-            iter(missing),
-            f"the text does not pin down {unknown}"
-            if unknown
-            else "it may be meant as a condition",
-        )
-    for extra in () if step.alone else tacit.assumptions(reading):
-        if oracle.survives(replace(claim, hypotheses=(*claim.hypotheses, *extra))):
-            return "it holds if " + " and ".join(map(text, extra))
-    return structs.replace(
-        oracle.decide(claim, explained=True), repair=repair, reason=outcome.result.reason
-    )
+
+
+def _repairs(
+    outcome: Outcome, oracle: Oracle, closed: bool, middle: bool
+) -> Iterator[tuple[Reading, str, Repair]]:
+    """The reading that an edit mends, the kind of the edit, and the repair; the cheapest first."""
+    step, reading, simple = outcome.step, outcome.reading, outcome.simple
+    assert reading is not None
+    if simple and simple.balanced:
+        kind, repair = oracle.repair(rounded(simple.claim), False)
+        if repair and kind != "drop":
+            yield simple, kind, repair
+    kind, repair = oracle.repair(rounded(reading.full), closed)
+    if repair and kind not in ("drop", "hypothesis"):
+        yield reading, kind, repair
+    if middle or step.follows or reading.balanced or reading.computes:
+        worthy = [
+            x for x in edits.slips(step.link, reading.reader) if _is_telling(x, step, reading)
+        ]
+        if found := mended(worthy, reading.reader, oracle, bool(reading.relations)):
+            yield reading, *found
+    if repair:
+        yield reading, kind, repair
+
+
+def _is_telling(edit: Edit, step: Step, reading: Reading) -> bool:
+    """A term may have been left out because the text makes it vanish."""
+    lost = set(free_names(edit.new)) - set(free_names(edit.old))
+    said = [reading.reader.problem.setting.about(name) for name in lost]
+    vanishes = step.sweeping or any(x.doubt and not x.derived for x in said)
+    return edit.kind != "term" or not vanishes
 
 
 def _claimlike(step: Step, reading: Reading) -> bool:
@@ -141,99 +198,3 @@ def _may_be_rounded(claim: Claim, oracle: Oracle) -> bool:
     left, right = statement.args
     close = make("le", abs(left - right) * 20, abs(left) + abs(right))
     return oracle.decide(Claim("rounding", close)).status is not Status.REFUTED
-
-
-def _unfit(step: Step, unfit: Unfit, oracle: Oracle) -> Result | str:
-    blamed = plain_result(step, Status.ILL_FORMED, str(unfit))
-    declared = _declared_clash(unfit)
-    transposes = any(part == TRANSPOSE for side in step.chain for part in side.walk())
-    differentiates = contains(step.link, Kind.DERIVATIVE) or "layout" in unfit.reader.options
-    if (declared or (transposes and not differentiates)) and (
-        repair := _transposed(step, unfit, oracle)
-    ):
-        return structs.replace(blamed, repair=repair)
-    return blamed if declared or _number_and_vector(step, unfit) else ""
-
-
-def misshapen(step: Step, body: Node, setting: Setting, nearby: Usage) -> str:
-    """Why the body of a definition contradicts the shapes that the text declares, or nothing."""
-    link = relation(body, "=", body)
-    try:
-        if not step.hedged and any(said.sizes for said in setting.descriptions.values()):
-            readings.read(link, readings.pose(link, step.chain, setting, nearby))
-    except Unfit as unfit:
-        return str(unfit) if _declared_clash(unfit) else ""
-    except NotUnderstood:
-        pass
-    return ""
-
-
-def _declared_clash(unfit: Unfit) -> bool:
-    """Shapes that the text states, and that not even an array library would accept."""
-    reader, mismatch = unfit.reader, unfit.mismatch
-    setting = reader.problem.setting
-    names = [
-        reader.names[x.data]
-        for part in mismatch.culprits
-        for x in part.free
-        if x.data in reader.names
-    ]
-    said = [(setting.about(name), reader.options.get(name.own, ["real"])[0]) for name in names]
-    stated = all(
-        (x.sizes and "old" not in x.traits) or kind in ("real", "size", "integer")
-        for x, kind in said
-    )
-    gradient = "layout" in reader.options and any(ONE in shape(x) for x in mismatch.culprits)
-    unknown = any(
-        x in reader.shapes.unknowns
-        for part in mismatch.culprits
-        for x in part.free
-        if part.op != "identity" and not any(y.op == "identity" for y in subterms(part))
-    )
-    return (
-        any(x.sizes for x, _ in said)
-        and stated
-        and not (mismatch.broadcast or gradient or unknown or reader.doubts or setting.doubts)
-    )
-
-
-def _number_and_vector(step: Step, unfit: Unfit) -> bool:
-    """One name is transposed, and also added to an inner product, in the same step."""
-    reader, culprits = unfit.reader, unfit.mismatch.culprits
-    lone = [x.args[0] if x.op == "apply" else x for x in culprits if isinstance(x.sort, Matrix)]
-    vectors = [reader.names.get(x.data) for x in lone if x.op == "symbol"]
-    products = [x for x in culprits if x.op == "matmul" and x.sort in SCALARS]
-    own = usage_of(step.link)
-    return (
-        len(culprits) == 2
-        and bool(products)
-        and any(x and own.get(x.own, Use.NONE) & Use.TRANSPOSED for x in vectors)
-    )
-
-
-def _transposed(step: Step, unfit: Unfit, oracle: Oracle) -> Repair | None:
-    """The step with one transpose more or less, if it then holds."""
-    for link in islice(_toggled(step.link), _MOST_EDITS):
-        try:
-            claim = readings.read(link, unfit.reader.problem, attempts=2).full
-        except (Unfit, NotUnderstood):
-            continue
-        result = oracle.decide(claim)
-        if (
-            result.status is Status.PROVED
-            and claim.statement.args[0] is not claim.statement.args[-1]
-        ):
-            return Repair("add or remove a transpose", result.statement, result.status)
-    return None
-
-
-def _toggled(tree: Node, factor: bool = False) -> Iterator[Node]:
-    if tree.kind is Kind.SUP and tree.children[1] == TRANSPOSE:
-        yield tree.children[0]
-    elif factor and (name_of(tree) or is_group(tree)):
-        yield node(Kind.SUP, tree, TRANSPOSE)
-    for place, child in enumerate(() if name_of(tree) else tree.children):
-        for changed in _toggled(child, tree.kind is Kind.ROW):
-            yield replace(
-                tree, children=(*tree.children[:place], changed, *tree.children[place + 1 :])
-            )

@@ -11,6 +11,7 @@ from kernelproof.notes.syntax import EMPTY, Kind, Node
 
 Sort = Literal["", "real", "integer", "size", "vector", "matrix", "element"]
 Ranges = tuple[tuple[Node, Node, Node], ...]  # (index, first, last)
+DISTRIBUTED = "has a given distribution"
 RECENT = 6  # sentences
 PROBABILITIES = frozenset({"p", "P", "Pr", "Prob", "q", r"\pi"})
 
@@ -142,8 +143,8 @@ class Setting:
     ranges: dict[Node, Node] = field(default_factory=dict)  # where each index last ended
     doubts: tuple[str, ...] = ()
     stale: frozenset[str] = frozenset()  # the definitions that were made long ago
-
     now: int = 0
+    premise: Fact | None = None  # the relation of which the step is read as a consequence
 
     def recent(self) -> "Setting":
         """Without what was said a while ago, and may have been about other things."""

@@ -85,7 +85,10 @@ def _feature(reader: Reader, kernel: Name, args: list[Term]) -> Term:
 
 def _normal_density(reader: Reader, x: Term, mean: Term, variance: Term) -> Term:
     """N(x; μ, Σ). Some authors give the standard deviation or the precision instead."""
-    reader.doubt("the normal density may have other parameters", fragile=True)
+    if not any(letter in str(x.data) for x in variance.free for letter in ("igma", "V")) or (
+        variance.op == "sqrt" or variance.data == r"\sigma"
+    ):
+        reader.doubt("the normal density may have other parameters", fragile=True)
     reader.scope["N(x; μ, Σ) is read as the normal density"] = None
     shapes = reader.shapes
     gap = shapes.same("add", x, -mean)

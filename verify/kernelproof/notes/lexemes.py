@@ -153,13 +153,18 @@ class _Lexer(Speller):
             self.add("ROW")
         elif text == r"\not" and v.SIGNS.get(stream.peek()) in v.NEGATED:
             self.add("SIGN", v.NEGATED[v.SIGNS[next(stream).text]])
-        elif (bold := _BOLD.fullmatch(text)) and stream.peek() != "{":
+        elif (bold := _BOLD.fullmatch(text)) and not self.has_argument():
             name = bold[1] if len(bold[1]) == 1 else v.SYMBOLS[f"\\{bold[1]}"]
             self.add("SYMBOL", name, style="bold")
         elif text == "}":
             self.add("ERROR", "this brace closes nothing")
         else:
             self.add("ERROR", f"it contains {text}" if " " in text else f"{text} is not known")
+
+    def has_argument(self) -> bool:
+        """Whether a brace comes next that the author wrote, and no macro put there."""
+        stream = self.stream
+        return stream.peek() == "{" and stream.pending[-1].end == stream.pending[-1].start + 1
 
     def simple(self, token: Token) -> None:
         text, stream = token.text, self.stream

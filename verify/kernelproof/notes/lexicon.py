@@ -38,8 +38,12 @@ CUES = {
         r"(?<!can )(?<!may )write|writing|instead|replac\w+|normali[sz]e|enforc\w+|ensur\w+|"
         r"property that"
     ),
-    Cue.CASE: _words("if|iff|when|whenever|unless|until|whether|case|provided|as long as|e\\.g\\."),
-    Cue.ASIDE: _words("where|with|for|here|satisfies|such that|so that|using|under|at"),
+    Cue.CASE: _words(
+        "if|iff|when|whenever|unless|until|whether|cases?|provided|as long as|e\\.g\\."
+    ),
+    Cue.ASIDE: _words(
+        "where|with(?! respect| regard)|for|here|satisfies|such that|so that|using|under|at"
+    ),
 }
 LEADS = {"implies": Cue.CLAIM, "iff": Cue.CLAIM, "impliedby": Cue.CASE, "exists": Cue.CASE}
 
@@ -50,11 +54,18 @@ SOLVING = _words(
     r"minimum|maximum|solution)|critical points?|fixed[- ]points?|normal equations?|kkt|kuhn|"
     r"if and only if|characteristic"
 )
+# A formula that follows these words may be the solution of an equation.
+SOLVED = _words(
+    r"solv\w+|solutions?|(?:to|equals?|is) (?:zero|0)|vanish\w*|stationar\w+|minimi[sz]er|"
+    r"maximi[sz]er|(?:minimi|maximi)[sz]ed (?:at|by|when)|normal equations?"
+)
+DIFFERENTIATING = _words(r"derivatives?|gradients?|differentiat\w+|first[- ]order")
 # The author does not claim that the relation is exactly true.
 HEDGED = _words(
     r"approximat\w+|up to (?:an? |the )?(?:\w+ )?(?:constant|factor|term|sign|scal)\w*|ignor(?:e|"
     r"ing|ed)|neglect\w*|dropp?\w*|omit\w*|discard\w*|absorb\w*|roughly|asymptotic\w*|abus\w+|"
-    r"in the limit|to infinity|modulo|(?:first|second|leading) order|without loss|irrelevant"
+    r"in the limit|to infinity|modulo|(?:first|second|leading) order(?! (?:\w+ )?cond)|"
+    r"without loss|irrelevant"
 )
 DISOWNED = _words(
     r"wrong(?! side)\w*|incorrect(?!ly| side)|mistakes?|false(?! positive| negative| discovery)|"
@@ -69,6 +80,7 @@ MOMENT = re.compile(
 TOPICS = {
     "spectral": _words("spectral|operator norm|induced norm"),
     "matrices": _words("matri(?:x|ces)"),
+    "rows": _words("rows?(?! vec)|design matrix"),
 }
 # Properties that may be stated of "the data" or "the columns", without naming a symbol.
 SWEEPING = _words(
@@ -161,5 +173,8 @@ BEFORE_ENDS = re.compile(
     re.DOTALL,
 )
 INTRODUCING = _words("let|suppose|consider|any|every|arbitrary|given|take|fix|an?")
+FACTORED = _words(
+    r"svd|singular[- ]value decomposition|(?:eigen-?|eigenvalue |spectral )decomposition"
+)
 STATEMENT = _words("theorem|lemma|proposition|corollary|claim")
 PROOF = _words("proof")

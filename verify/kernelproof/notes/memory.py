@@ -1,15 +1,17 @@
 """What a reader has in mind at a point in the text, and which of it bears on a step."""
 
 from collections import defaultdict, deque
+from collections.abc import Iterator
 from dataclasses import replace
 
 from kernelproof.notes.conditions import TRAITS
-from kernelproof.notes.facts import NOTHING, RECENT, Description, Fact, Setting, called_keys
+from kernelproof.notes.facts import NOTHING, RECENT, Description, Fact, Head, Setting, called_keys
+from kernelproof.notes.moments import NOISE, found_in
 from kernelproof.notes.names import Name, free_names, keys_of, name_of
-from kernelproof.notes.nodes import relation
+from kernelproof.notes.nodes import factors, relation
 from kernelproof.notes.prose import Said
 from kernelproof.notes.syntax import EMPTY, Kind, Node
-from kernelproof.notes.usage import Use, usage_of
+from kernelproof.notes.usage import ARRAY, Use, usage_of
 
 RECALL = 30  # sentences after which an assumption may or may not still be in force
 _PER_NAME = 8
@@ -22,6 +24,8 @@ class Memory:
         self.section = 0
         self.descriptions: dict[str, Description] = {}
         self.definitions: dict[str, Fact] = {}
+        self.later: dict[str, Fact] = {}  # the last form that a chain gave to a defined name
+        self.objectives: deque[Fact] = deque(maxlen=4)  # what may be minimised next
         self.ranges: dict[Node, Node] = {}
         self._described: dict[str, int] = {}
         self._doubted: dict[str, int] = {}
@@ -54,6 +58,9 @@ class Memory:
             if (count := name_of(size)) and count.own not in self.descriptions:
                 self.descriptions[count.own] = Description("size", traits=frozenset({"declared"}))
 
+    def about(self, name: Name) -> Description:
+        return self.descriptions.get(name.own, NOTHING)
+
     def suspect(self, tree: Node, doubt: str) -> None:
         """Something that we cannot use has been said about the names in `tree`."""
         for name in free_names(tree):
@@ -77,6 +84,12 @@ class Memory:
         if fact.head.key in self.definitions:
             self.forget(fact.head.key, self.now)
         self.definitions[fact.head.key] = fact
+        self.later.pop(fact.head.key, None)
+
+    def aim_at(self, tree: Node, line: int) -> None:
+        while tree.kind is Kind.OPERATOR and tree.text in ("min", "max", "argmin", "argmax"):
+            tree = tree.children[2]
+        self.objectives.append(self.fact(relation(EMPTY, "=", tree), line))
 
     def renew(self, fact: Fact) -> None:
         if fact.head and fact.until is None:
@@ -97,6 +110,7 @@ class Memory:
             for old in self._relations[key]:
                 if (
                     len(names) == 1
+                    and fact.tree.children[1].text != "is"
                     and subjects(old) == names
                     and old.born < self.now - 1
                     and fact.until is None
@@ -117,12 +131,36 @@ class Memory:
     def related(self, name: Name) -> list[Fact]:
         return [fact for fact in self._relations.get(name.own, ()) if self.is_live(fact)]
 
-    def setting(self, trees: list[Node], local: tuple[Fact, ...] = ()) -> Setting:
-        """The facts about the names in `trees`, and about the names that those facts lead to."""
+    def _held(self, tree: Node) -> Iterator[str]:
+        """A function that is differentiated in one of its parameters is free in all of them."""
+        for part in tree.walk():
+            nabla = part.kind is Kind.OPERATOR and part.text == "nabla"
+            if part.kind is Kind.DERIVATIVE or nabla:
+                body, variable = part.children[2::-2] if nabla else part.children[:2]
+                function = name_of(factors(body)[0])
+                fact = self.definition(function.own) if function else None
+                names = map(name_of, fact.head.parameters if fact and fact.head else ())
+                stems = {x.light for x in names if x}
+                if (name := name_of(variable)) and name.light in stems:
+                    yield from stems
+
+    def setting(
+        self, trees: list[Node], local: tuple[Fact, ...] = (), latest: bool = False
+    ) -> Setting:
+        """The facts about the names in `trees`, and about the names that those facts lead to.
+
+        With `latest`, a name is defined by the last form that it reached, and not the first.
+        """
         definitions: dict[str, Fact] = {}
         relations = dict.fromkeys(local)
         doubts: list[str] = []
         keys: set[str] = set()
+
+        held = {x for tree in trees for x in self._held(tree)}
+
+        def is_idle(fact: Fact, head: Head) -> bool:
+            shadowed = not head.parameters and head.name.light in held
+            return shadowed or _is_idle_model(fact, trees)
 
         def follow(tree: Node, hidden: frozenset[str] = frozenset()) -> None:
             pending = [(tree, hidden)]
@@ -130,11 +168,11 @@ class Memory:
                 tree, hidden = pending.pop()
                 for key in sorted(_keys_with_wholes(tree) - hidden - keys):
                     keys.add(key)
-                    if (fact := self.definition(key)) and fact.head:
-                        definitions[key] = fact
-                        pending.append(
-                            (fact.body, frozenset().union(*map(keys_of, fact.head.parameters)))
-                        )
+                    fact = self.definition(key)
+                    if fact and fact.head and not is_idle(fact, fact.head):
+                        bound = frozenset[str]().union(*map(keys_of, fact.head.parameters))
+                        definitions[key] = self.later.get(key, fact) if latest else fact
+                        pending.append((definitions[key].body, bound))
 
         for tree in (*trees, *(fact.tree for fact in local)):
             follow(tree)
@@ -191,4 +229,24 @@ def _keys_with_wholes(tree: Node) -> frozenset[str]:
         for font in whole.fonts()
         for array in (font, font.raised() if count == 2 else font)
     }
-    return keys_of(tree) | called_keys(tree) | wholes
+    entries = {
+        member.key
+        for name in free_names(tree)
+        for count in ((1, 2) if not name.indices and _is_array(name, tree) else ())
+        for member in name.members(count)
+    }
+    return keys_of(tree) | called_keys(tree) | wholes | entries
+
+
+def _is_array(name: Name, tree: Node) -> bool:
+    return name.bold or name.capital or bool(usage_of(tree).get(name.own, Use.NONE) & ARRAY)
+
+
+def _is_idle_model(fact: Fact, trees: list[Node]) -> bool:
+    """y = Xβ + ε says nothing about y to a step that has neither the noise nor a moment."""
+    terms = fact.body.children if fact.body.kind is Kind.ADD else ()
+    noise = [x for x in map(name_of, terms) if x and x.letter.text == NOISE]
+    return bool(noise) and not any(
+        any(found_in(tree)) or any(x.letter.text == NOISE for x in free_names(tree))
+        for tree in trees
+    )

@@ -18,7 +18,7 @@ from kernelproof.notes.syntax import EMPTY, Kind, Node
 
 OUTCOME = r"\omega"
 _MOMENTS = {"e": "mean", "ex": "mean", "var": "var", "v": "var", "cov": "cov"}
-_NOISE = (r"\epsilon", r"\varepsilon")
+NOISE = r"\epsilon"
 
 
 def moment_of(name: Name | None, group: Node) -> str:
@@ -92,7 +92,7 @@ def outcome(reader: Reader, name: Name, sort: Sort) -> Term | None:
     surely = (
         "random" in reader.problem.setting.about(name).traits
         or name.own in _census(reader.problem.sides)[1]
-        or name.letter.text in _NOISE
+        or name.letter.text == NOISE
         or name.stem.startswith(r"\hat")
         or (name.capital and sort in SCALARS)
     )
@@ -103,12 +103,12 @@ def outcome(reader: Reader, name: Name, sort: Sort) -> Term | None:
 
 def moment(reader: Reader, name: Name, group: Node) -> Term | None:
     """None if the moment must stay opaque."""
-    first = min(
-        (measure(*pair) for side in reader.problem.sides for pair in found_in(side)),
-        key=str,
-        default=None,
-    )
-    if first not in (None, measure(name, group)) or name.indices:
+    own = measure(name, group)
+    measures = [measure(*pair) for side in reader.problem.sides for pair in found_in(side)]
+    subscripts = {below for below, _ in (*measures, own) if below}
+    if len(subscripts) == 1:  # written once, it goes without saying elsewhere
+        own, measures = ((), own[1]), [((), given) for _, given in measures]
+    if min(measures, key=str, default=own) != own or name.indices:
         return None
     content = group.children[0]
     parts = items(content.children[0] if content.kind is Kind.GIVEN else content)

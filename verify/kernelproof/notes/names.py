@@ -60,6 +60,11 @@ class Name:
     def bold(self) -> bool:
         return self.letter.style == "bold" or r"\vec{" in self.stem
 
+    @property
+    def light(self) -> str:
+        """The stem, out of bold."""
+        return self.fonts()[self.letter.style == "bold"].stem
+
     def whole(self, count: int) -> "Name | None":
         """The array of which this is an entry, if its last `count` subscripts are indices."""
         places = [f"#{place + 1}" for place in range(len(self.indices))]
@@ -79,6 +84,19 @@ class Name:
         return replace(
             self, below=renumber(self.below[:-count]), above=renumber(self.above), indices=indices
         )
+
+    def unindexed(self) -> "Name | None":
+        """x, for xᵢ or x⁽ⁱ⁾."""
+        if self.above == ("(#1)",) and len(self.indices) == 1:
+            return replace(self, above=(), indices=())
+        return self.whole(1) if len(self.indices) == 1 else None
+
+    def members(self, count: int) -> list["Name"]:
+        """The ways to write an entry with `count` indices, for looking them up by key."""
+        places = tuple(f"#{at}" for at in range(1, count + 1))
+        lowered = self._with(replace(self.letter, text=self.letter.text.lower()))
+        wholes = (*self.fonts(), *(lowered.fonts() if count == 2 else ()))
+        return [replace(x, below=(*x.below, *places)) for x in wholes]
 
     def places(self, count: int) -> list[Node]:
         """The indices that `whole(count)` takes off."""
@@ -167,6 +185,8 @@ def bound_by(tree: Node) -> list[Node]:
         return [tree.children[3]] if name_of(tree.children[3]) else []
     if tree.kind is not Kind.OPERATOR or tree.text not in _BINDERS:
         return []
+    if selects(tree):
+        return [x for x in tree.children[0].children[0].walk() if x.kind is Kind.SYMBOL][-1:]
     found: list[Node] = []
     for part in items(tree.children[0]):
         if part.kind is Kind.GIVEN:
@@ -180,6 +200,14 @@ def bound_by(tree: Node) -> list[Node]:
             sides = sides[:1]
         found += [x for side in sides for item in items(side) for x in factors(item) if name_of(x)]
     return list(dict.fromkeys(found))
+
+
+def selects(tree: Node) -> bool:
+    """Whether a sum says only which terms it takes, as with yᵢ = 1 below it."""
+    below, above, _ = tree.children
+    member = name_of(below.children[0]) if below.kind is Kind.CHAIN and above == EMPTY else None
+    indexed = member is not None and len(member.indices) == 1 and not member.numbered
+    return tree.text in ("sum", "prod") and indexed and below.children[1].text != "in"
 
 
 _BINDERS = frozenset({"sum", "prod", "lim", "max", "min", "sup", "inf", "argmax", "argmin"})

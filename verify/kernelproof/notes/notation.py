@@ -109,7 +109,7 @@ def tidy(tree: Node, habit: Habits) -> Node:
             style = MALFORMED if isinstance(trouble, Malformed) else VAGUE
             return Node(Kind.UNREAD, str(trouble), (part,), part.span, style)
 
-    expanded = rewrite(rewrite(tree, _digits), first)
+    expanded = rewrite(rewrite(rewrite(tree, _digits), first), _averaged)
     counters = {
         x.text for part in expanded.walk() for x in bound_by(part) if part.text in _COUNTING
     }
@@ -120,7 +120,22 @@ def tidy(tree: Node, habit: Habits) -> Node:
     return rewrite(expanded, lambda part: _reach(_gradient(_joined(_indexed(part, indices)))))
 
 
+_AVERAGE = "average"
 _COUNTING = ("sum", "prod", "tuple")
+
+
+def _averaged(part: Node) -> Node:
+    """⟨X⟩ is an expectation, and so is ⟨X⟩ₚ."""
+    if part.kind is Kind.SUB and part.children[0].style == _AVERAGE:
+        mean, content = part.children[0].children[0].children
+        return _average(replace(part, children=(mean, part.children[1])), content)
+    if is_group(part, "<>") and part.children[0].kind not in (Kind.LIST, Kind.GIVEN):
+        return _average(Node(Kind.SYMBOL, "E", style="bb"), replace(part, text="[]"))
+    return part
+
+
+def _average(mean: Node, content: Node) -> Node:
+    return Node(Kind.GROUP, "()", (row([mean, content]),), content.span, _AVERAGE)
 
 
 def _digits(part: Node) -> Node:

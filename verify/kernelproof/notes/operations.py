@@ -7,8 +7,8 @@ from fractions import Fraction
 from kernelproof.core import build
 from kernelproof.core.signatures import SCALAR_FUNCTIONS
 from kernelproof.core.sorts import INTEGERS, SCALARS, SIZE, Matrix, Space
-from kernelproof.core.terms import ONE, Term, shape, symbol, term
-from kernelproof.notes import calculus, calls, sums, symbols
+from kernelproof.core.terms import ONE, Term, shape, subterms, symbol, term
+from kernelproof.notes import calculus, calls, members, sums, symbols
 from kernelproof.notes.conditions import condition
 from kernelproof.notes.names import INDICES, bound_by, name_of
 from kernelproof.notes.nodes import (
@@ -20,6 +20,7 @@ from kernelproof.notes.nodes import (
     letter,
     offset,
     row,
+    unwrapped,
 )
 from kernelproof.notes.opaque import opaque
 from kernelproof.notes.reader import Reader
@@ -53,7 +54,13 @@ def _row(reader: Reader, tree: Node) -> Term:
 
 
 def _add(reader: Reader, tree: Node) -> Term:
-    return reader.shapes.same("add", *map(reader.term, tree.children))
+    shapes, terms = reader.shapes, [*map(reader.term, tree.children)]
+    squares = [x for x in terms if isinstance(x.sort, Matrix) and ONE not in shape(x)]
+    if squares and tree in reader.inverted and shapes.unify(*shape(squares[0])):
+        unit = build.identity(shape(squares[0])[0])  # (XᵀX + λ)⁻¹ leaves out an I
+        plain = (x.sort in SCALARS and all(y.sort in SCALARS for y in x.free) for x in terms)
+        terms = [x * unit if bare else x for x, bare in zip(terms, plain, strict=True)]
+    return shapes.same("add", *terms)
 
 
 def _negative(reader: Reader, tree: Node) -> Term:
@@ -118,6 +125,8 @@ def _superscript(reader: Reader, tree: Node) -> Term:
         return opaque(reader, tree)
     if abs(offset(script)[1]) > _MAX_EXPONENT:
         raise NotUnderstood(f"an exponent is larger than {_MAX_EXPONENT}")
+    if offset(script) == (EMPTY, -1):
+        reader.inverted.add(unwrapped(base))
     value, exponent = reader.term(base), reader.term(script)
     if value is symbols.EULER:
         return reader.shapes.make("exp", exponent)
@@ -147,7 +156,7 @@ def _subscript(reader: Reader, tree: Node) -> Term:
     if script.text == INDICES and all(part.text != INDICES for part in script.children):
         array = reader.term(base)
         if isinstance(array.sort, Matrix):
-            return symbols.entry(reader, array, list(script.children))
+            return members.entry(reader, array, list(script.children))
     return opaque(reader, tree)
 
 
@@ -237,6 +246,8 @@ def _operator(reader: Reader, tree: Node) -> Term:
     if above != EMPTY and offset(above)[0] == EMPTY and offset(above)[1] > 0:
         plain = replace(tree, children=(below, EMPTY, body))
         return reader.shapes.power(reader.term(plain), reader.term(above))
+    if name in ("argmin", "argmax"):
+        reader.doubt("two objectives may differ and have one solution", fragile=True)
     if above != EMPTY or (below != EMPTY and name != "log"):
         return opaque(reader, tree)
     parts = items(body.children[0]) if is_group(body) else [body]
@@ -253,7 +264,7 @@ def _operator(reader: Reader, tree: Node) -> Term:
     if name in _RATIOS:
         top, bottom = (reader.shapes.make(op, value) if op else ONE for op in _RATIOS[name])
         return top / bottom
-    if name == "log" and not value.free and below == EMPTY:
+    if name == "log" and not value.free and below == EMPTY and build.PI not in subterms(value):
         reader.doubt("a logarithm may be to another base", fragile=True)
     result = reader.shapes.make(name, value)
     return result if below == EMPTY else result / reader.shapes.make("log", reader.term(below))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from kernelproof.notes import lexicon
-from kernelproof.notes.facts import NOTHING, Description, Sort, head_of
+from kernelproof.notes.facts import DISTRIBUTED, NOTHING, Description, Sort, head_of
 from kernelproof.notes.names import name_of
 from kernelproof.notes.nodes import (
     items,
@@ -44,7 +44,7 @@ def subjects(tree: Node) -> list[tuple[Node, Description]]:
     if signs[-1] == "in":
         return [(name, said | of_set(sides[-1])) for name, said in _listed(sides[0])]
     if signs[0] == "sim":
-        random = Description(traits=frozenset({"random"}), doubt="has a given distribution")
+        random = Description(traits=frozenset({"random"}), doubt=DISTRIBUTED)
         return [(name, random) for name, _ in _listed(sides[0])]
     if set(signs) <= set(_ORDERS):
         typed = Description(traits=frozenset({"declared"}))

@@ -43,6 +43,7 @@ class Reader:
 
     bound: dict[object, Term] = field(default_factory=dict)  # by Name, or by a role such as "dot"
     shifts: dict[str, tuple[list[Term], Term]] = field(default_factory=dict)
+    inverted: set[Node] = field(default_factory=set)
     unfolding: list[str] = field(default_factory=list)
     sorts: dict[str, Sort] = field(default_factory=dict)
     names: dict[str, Name] = field(default_factory=dict)  # by the name of the symbol

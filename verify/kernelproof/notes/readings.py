@@ -2,7 +2,7 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import count, permutations
 
@@ -11,29 +11,36 @@ from kernelproof.core.sorts import INT, REAL, SCALARS, SIZE, Function, Matrix
 from kernelproof.core.terms import ONE, Term, ordered, shape, substitute, subterms, symbol
 from kernelproof.notes import hypotheses
 from kernelproof.notes.conditions import condition
-from kernelproof.notes.facts import Fact, Setting
+from kernelproof.notes.facts import DISTRIBUTED, Fact, Setting
 from kernelproof.notes.memory import is_range
-from kernelproof.notes.names import Name, free_names, keys_of, name_of
+from kernelproof.notes.moments import OUTCOME
+from kernelproof.notes.names import Name, keys_of, name_of
 from kernelproof.notes.nodes import NotUnderstood
 from kernelproof.notes.operations import RULES
 from kernelproof.notes.reader import Problem, Reader
 from kernelproof.notes.shapes import Mismatch
 from kernelproof.notes.sums import ANY_LENGTH
 from kernelproof.notes.syntax import Node
-from kernelproof.notes.usage import ARRAY, Usage, Use, merged, usage_of
+from kernelproof.notes.usage import Use
 
 _ATTEMPTS = 24
+Ties = tuple[tuple[Fact, Term], ...]
 
 
 @dataclass(frozen=True)
 class Reading:
     claim: Claim  # with only what is said of each symbol by itself
-    relations: tuple[tuple[Fact, Term], ...]  # what ties symbols to one another
+    relations: Ties  # what ties symbols to one another
     names: Mapping[Term, Name]
     reader: Reader
     doubts: tuple[str, ...]  # about the reading
     unknowns: tuple[str, ...]  # things said about its symbols that the claim leaves out
     undeclared: tuple[str, ...]
+
+    @property
+    def kin(self) -> bool:
+        """Whether two of its symbols may be one thing."""
+        return any(_kin(self.names))
 
     @property
     def full(self) -> Claim:
@@ -68,49 +75,6 @@ class Unfit(Exception):
     def __init__(self, mismatch: Mismatch, reader: Reader, exhausted: bool) -> None:
         super().__init__(str(mismatch))
         self.mismatch, self.reader, self.exhausted = mismatch, reader, exhausted
-
-
-def pose(link: Node, chain: Sequence[Node], setting: Setting, nearby: Usage) -> Problem:
-    sides = link.children[::2]
-    close = [
-        x for x in setting.relations if is_range(x) or len(keys_of(x.tree) & keys_of(link)) > 1
-    ]
-    facts = [*setting.definitions.values(), *close]
-    own = merged(map(usage_of, (link, *(fact.body if fact.head else fact.tree for fact in facts))))
-    for key, use in merged(map(usage_of, chain)).items():
-        if key in own:
-            own[key] |= use
-    for key, use in merged(usage_of(x.tree) for x in setting.relations).items():
-        own[key] |= use & (Use.SIZE | Use.WHOLE) if key in own else use & ~ARRAY
-    for said in setting.descriptions.values():
-        for name in (x for size in (*said.sizes, said.length) for x in free_names(size)):
-            own[name.own] |= Use.SIZE
-    elements = any(said.sort == "element" for said in setting.descriptions.values())
-    geometric = any(part.text in ("<>", "||") for side in sides for part in side.walk())
-    if geometric and (elements or any(use & Use.SECTION for use in own.values())):
-        own["sections"] = Use.SEEN
-    arrays = (
-        any(use & ARRAY for use in own.values())
-        or any(
-            said.sort in ("vector", "matrix")
-            for key, said in setting.descriptions.items()
-            if key in own
-        )
-        or (
-            "matrices" in nearby
-            and any(
-                name.capital and not name.below and name.letter.text not in "NEKT"
-                for name in free_names(link)
-            )
-        )
-        or any(name.bold for name in setting.reach(link))
-        or any(
-            nearby.get(key, Use.NONE) & (Use.TRANSPOSED | Use.MATRIX)
-            for key in own
-            if "#" not in key
-        )
-    )
-    return Problem(sides, setting, dict(own), nearby, arrays)
 
 
 def read(
@@ -216,6 +180,7 @@ def _assemble(reader: Reader, statement: Term) -> Reading:
     for unknown, size in numbers_last:
         if reader.shapes.now(unknown) in reader.shapes.unknowns:
             reader.shapes.unify(unknown, size)
+    _guess_dimension(reader, statement)
     ranges += hypotheses.index_ranges(reader, statement)
     terms = [reader.shapes.now(x) for x in (statement, *ranges, *(term for _, term in relations))]
     statement, *given = _with_named_sizes(reader, terms)
@@ -226,7 +191,7 @@ def _assemble(reader: Reader, statement: Term) -> Reading:
         for (fact, _), term in zip(relations, given[len(ranges) :], strict=True)
         if not term.fault
     )
-    ties = _pruned(ties, statement)
+    ties = _pruned(ties, statement, reader.problem.setting.premise)
     needed = statement.free.union(*(term.free for _, term in ties))
     kept = [
         x
@@ -244,12 +209,15 @@ def _assemble(reader: Reader, statement: Term) -> Reading:
     setting = reader.problem.setting
     unknowns += setting.doubts
     undeclared = []
+    random = any(x.data == OUTCOME for x in subterms(statement)) or bool(reader.blanks)
     for term, name in names.items():
         said = setting.about(name)
         tied = not isinstance(term.sort, Function) and any(
             x.sort not in SCALARS for x in names if x is not term
         )
-        if said.doubt and (tied or not said.derived):
+        if said.doubt == DISTRIBUTED and not random:
+            undeclared.append(name.written)
+        elif said.doubt and (tied or not said.derived):
             unknowns.append(f"{name.written} is described in words ({said.doubt})")
         elif said.doubt or term.data.startswith("{"):
             undeclared.append(name.written)
@@ -278,6 +246,23 @@ def _assemble(reader: Reader, statement: Term) -> Reading:
     return Reading(
         claim, ties, names, reader, tuple(reader.doubts), tuple(unknowns), tuple(undeclared)
     )
+
+
+def _guess_dimension(reader: Reader, statement: Term) -> None:
+    """In |cA| = cⁿ|A| or tr I = n, a size that nothing else explains is that of the matrix."""
+    shapes = reader.shapes
+    statement = shapes.now(statement)
+    measured = {
+        shape(x.args[0] if x.op == "det" else x)[0]
+        for x in subterms(statement)
+        if x.op in ("det", "identity", "ones")
+    }
+    parts = list(subterms(statement))
+    explained = {size for x in parts if isinstance(x.sort, Matrix) for size in shape(x)}
+    explained |= {x.args[3] for x in parts if x.op in ("sum", "product")}
+    letters = {x for x in statement.free if x.sort is SIZE} - explained - {*shapes.unknowns}
+    if len(letters) == len(unknown := measured.intersection(shapes.unknowns)) == 1:
+        shapes.unify(*unknown, *letters)
 
 
 def _is_parameter(setting: Setting, name: Name) -> bool:
@@ -333,13 +318,13 @@ def _calls(side: Term) -> set[str]:
     return found
 
 
-def _pruned(ties: tuple[tuple[Fact, Term], ...], statement: Term) -> tuple[tuple[Fact, Term], ...]:
+def _pruned(ties: Ties, statement: Term, premise: Fact | None) -> Ties:
     """Without the equations that only fix a symbol which occurs nowhere else."""
     while True:
         uses = Counter(
             x for part in (statement, *(tie for _, tie in ties)) for x in quantities(part)
         )
-        kept = tuple((fact, tie) for fact, tie in ties if not _fixes_stranger(tie, uses))
+        kept = tuple(x for x in ties if x[0] is premise or not _fixes_stranger(x[1], uses))
         if len(kept) == len(ties):
             return kept
         ties = kept

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from kernelproof.notes import declarations, lexicon, prose
-from kernelproof.notes.chains import Chain, Thread
+from kernelproof.notes.chains import Chain
 from kernelproof.notes.lexicon import Cue
 from kernelproof.notes.memory import Memory
 from kernelproof.notes.names import bound_by, keys_of
@@ -16,6 +16,8 @@ from kernelproof.notes.sentences import Mention, Sentence, in_order
 from kernelproof.notes.spelling import spell
 from kernelproof.notes.steps import Step
 from kernelproof.notes.syntax import EMPTY, Kind, Node
+from kernelproof.notes.theorems import Theorems
+from kernelproof.notes.thread import Thread
 from kernelproof.notes.usage import Use, merged, usage_of
 from kernelproof.results import Result, Span, Status
 
@@ -29,6 +31,7 @@ class Walker:
         self.sentences, self.habit, self.alone = sentences, habit, alone
         self.memory = Memory()
         self.thread = Thread(self.memory, oracle)
+        self.theorems = Theorems(self.thread)
         self.last_side = EMPTY  # for a chain that starts with its relation sign
         self.previous: Mention | None = None
         self.fixed: deque[set[Node]] = deque(maxlen=4)  # indices that recent sentences left free
@@ -40,7 +43,7 @@ class Walker:
         position = 0
         for memory.now, sentence in enumerate(self.sentences):
             memory.section = sentence.section
-            yield from self._structure(sentence)
+            yield from self.theorems.open(sentence.text)
             if not sentence.mentions:
                 continue
             window = slice(max(0, position - _NEARBY), position + _NEARBY)
@@ -55,17 +58,10 @@ class Walker:
             for said in prose.said_in(sentence):
                 memory.describe(said, line)
             declarations.state_moments(memory, sentence, line)
+            declarations.state_factors(memory, sentence, line)
             for mention in in_order(sentence):
                 yield from self._guarded(sentence, mention)
-        yield from self.thread.conclude()
-
-    def _structure(self, sentence: Sentence) -> Iterator[tuple[Step, Result]]:
-        opening = sentence.text[:20]
-        if lexicon.PROOF.search(opening):
-            self.thread.start_proof()
-        elif lexicon.STATEMENT.search(opening):
-            yield from self.thread.conclude()
-            self.thread.stating = True
+        yield from self.theorems.conclude()
 
     def _guarded(self, sentence: Sentence, mention: Mention) -> list[tuple[Step, Result]]:
         """A fault of ours on one formula must not cost the user the others."""
@@ -95,6 +91,8 @@ class Walker:
                 items(condition.children[0] if condition.kind is Kind.CHAIN else condition)
             )
         self.thread.fixed = set().union(*self.fixed)
+        if mention.formula.display:
+            memory.aim_at(tree.children[-1] if tree.kind is Kind.CHAIN else tree, line)
         if tree.kind is not Kind.CHAIN:
             self.last_side = tree
             if tree.kind is Kind.UNREAD and not tree.style and mention.formula.display:
@@ -131,7 +129,7 @@ class Walker:
                 Result("", Status.GIVEN, statement=spell(tree), reason="describes a symbol"),
             )
         elif steps := [step for step in steps if step.right != EMPTY or step.left == EMPTY]:
-            yield from Chain(self.thread, steps).settle()
+            yield from self.theorems.settle(Chain(self.thread, steps))
             self.previous = mention
         self.thread.seen.update(keys_of(tree))
 
@@ -162,6 +160,8 @@ class Walker:
             and previous.formula is mention.formula
             and previous.statement.row < mention.statement.row
         )
+        lead_in = f"{self._text(-1, -1).rpartition('⟧')[2]} {sentence.text}"
+        solving = mention.solving or bool(lexicon.SOLVED.search(lead_in))
         return Step(
             left=sides[place],
             sign=sign.text,
@@ -174,6 +174,8 @@ class Walker:
             cue=cue,
             display=mention.formula.display,
             follows=mention.cue is Cue.CLAIM or (under and self.thread.equation is not None),
+            solving=solving,
+            stationary=solving and bool(lexicon.DIFFERENTIATING.search(lead_in)),
             hedged=bool(
                 lexicon.HEDGED.search(f"{sentence.text} {notes} {following[:80]}")
                 or lexicon.DISOWNED.search(self._text(-2, 1))

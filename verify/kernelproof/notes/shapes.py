@@ -102,6 +102,8 @@ class Shapes:
     def power(self, base: Term, exponent: Term) -> Term:
         if exponent.op == "neg" and exponent.args[0] is ONE and base.sort not in SCALARS:
             return self.square("inverse", base)
+        if base.op == "sqrt" and base.args[0].op == "symbol" and exponent.data == 2:
+            return base.args[0]  # σ², where it is a variable in its own right
         if isinstance(base.sort, Matrix):
             self.unify(*shape(base))
             if exponent.op == "neg" and exponent.args[0].sort in INTEGERS:

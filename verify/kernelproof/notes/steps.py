@@ -24,6 +24,8 @@ class Step:
     cue: Cue
     display: bool
     follows: bool = False  # it is said to follow from the relation before it, or is set under it
+    solving: bool = False  # the words before it speak of imposing or solving an equation
+    stationary: bool = False  # and of a derivative
     hedged: bool = False  # the author does not say that it is exactly true
     sweeping: bool = False  # the text near it states properties without naming a symbol
     alone: bool = False  # it is all that the user gave, so nothing can be missing

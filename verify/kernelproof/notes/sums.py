@@ -7,7 +7,7 @@ from kernelproof.core.sorts import INT, SCALARS, SIZE
 from kernelproof.core.terms import ONE, Term, symbol
 from kernelproof.notes import kinds, symbols
 from kernelproof.notes.conditions import condition
-from kernelproof.notes.names import Name, bound_by, free_names, name_of
+from kernelproof.notes.names import Name, bound_by, free_names, name_of, selects
 from kernelproof.notes.nodes import (
     INFINITE,
     NotUnderstood,
@@ -50,6 +50,8 @@ def _range(reader: Reader, tree: Node) -> _Range:
     below, last, body = tree.children
     variables = bound_by(tree) or _summed(reader, body)
     first, member_of, tests = EMPTY, EMPTY, []
+    if selects(tree):
+        return _Range(variables, first, last, member_of, [below])
     parts = (
         x for part in items(below) for x in (part.children if part.kind is Kind.GIVEN else (part,))
     )

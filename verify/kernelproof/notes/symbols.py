@@ -1,13 +1,11 @@
 """The value of a name: bound, defined, a constant, an entry of an array, or a free symbol."""
 
-import re
-
 from kernelproof.core import build
-from kernelproof.core.sorts import INT, INTEGERS, REAL, SCALARS, SIZE, Function, Matrix, Sort
-from kernelproof.core.terms import ONE, ZERO, Term, shape, symbol
-from kernelproof.notes import kinds, moments
+from kernelproof.core.sorts import INT, INTEGERS, REAL, SCALARS, Function, Matrix, Sort
+from kernelproof.core.terms import ZERO, Term, shape, symbol
+from kernelproof.notes import kinds, members, moments
 from kernelproof.notes.facts import Fact
-from kernelproof.notes.names import Name, free_names, keys_of, name_of, squared
+from kernelproof.notes.names import Name, free_names, name_of, squared
 from kernelproof.notes.nodes import PLACEHOLDER, NotUnderstood, contains, replaced
 from kernelproof.notes.reader import Reader
 from kernelproof.notes.shapes import Mismatch
@@ -33,9 +31,10 @@ def named_value(reader: Reader, name: Name) -> Term:
         if found.sort in INTEGERS or not reader.use(name) & (Use.WHOLE | Use.SIZE):
             return found
         reader.doubt(f"the definition on line {fact.line} is not used")
-    for special in (_constant, _entry, _mean):
-        if (usual := special(reader, name)) is not None:
-            return usual
+    if (usual := _constant(reader, name)) is not None:
+        return usual
+    if (relative := members.tied(reader, name, named_value)) is not None:
+        return relative
     return generic(reader, name)
 
 
@@ -159,81 +158,6 @@ def _constant(reader: Reader, name: Name) -> Term | None:
     return None
 
 
-def _entry(reader: Reader, name: Name) -> Term | None:
-    """xᵢ as an entry of x, if x is about and is an array."""
-    problem = reader.problem
-    if not name.indices or Node(Kind.NUMBER, "0") in name.indices:
-        return None
-    if problem.setting.about(name).sort in ("vector", "matrix", "element"):
-        return None
-    for count in (2, 1):
-        whole = name.whole(count)
-        arrays = whole.fonts() if whole else []
-        for array in arrays + [x.raised() for x in arrays if count == 2]:
-            said = problem.setting.about(array)
-            stated = (
-                said.sizes
-                and "old" not in said.traits
-                and not reader.use(name) & ARRAY
-                and not name.bold
-            )
-            if (
-                array not in reader.bound
-                and not reader.use(array) & Use.BARE
-                and not (stated and (count == 2 or not name.numbered))
-            ):
-                continue
-            fact = problem.setting.definitions.get(array.own)
-            if fact and name.key in keys_of(fact.body):
-                continue
-            values = named_value(reader, array)
-            if not isinstance(values.sort, Matrix) or (ONE in shape(values)) != (count == 1):
-                continue
-            options = ["entry", "member"]
-            apart = reader.use(name) & (Use.TRANSPOSED | Use.MATRIX) or name.bold
-            if reader.choose(f"entry {name.own}", options[:: -1 if apart else 1]) == "entry":
-                return entry(reader, values, name.places(count))
-    return None
-
-
-def entry(reader: Reader, array: Term, places: list[Node]) -> Term:
-    indices = [reader.integer(place) for place in places]
-    sizes = [size for size in shape(array) if size is not ONE]
-    if len(sizes) != len(indices):
-        raise Mismatch(f"it takes an entry with {len(indices)} indices", array, broadcast=True)
-    for index, size in zip(indices, sizes, strict=True):
-        if index.op == "number" and reader.shapes.now(size) in reader.shapes.unknowns:
-            reader.doubt("the number of entries is a guess")
-        _runs_over(reader, index, size)
-    return reader.shapes.now(array)[tuple(indices)]
-
-
-def _runs_over(reader: Reader, index: Term, size: Term) -> None:
-    if index.op == "number":
-        reader.guesses.append((size, index))
-    elif index.op == "symbol" and index.sort is INT:
-        reader.shapes.unify(size, reader.extent(index))
-
-
-def _mean(reader: Reader, name: Name) -> Term | None:
-    """x̄ is the mean of the xᵢ, unless the text says otherwise."""
-    if name.key != rf"\bar{{{spell(name.letter)}}}":
-        return None
-    members = Name(name.letter, spell(name.letter), ("#1",), (), (Node(Kind.SYMBOL, "i"),))
-    if not reader.use(members):
-        return None
-    index = reader.variable("i", INT)
-    with reader.binding({name_of(members.indices[0]): index}):
-        member = named_value(reader, members)
-    length = reader.extent((members.key, 0))
-    reader.guesses.append((length, symbol("n", SIZE)))
-    mean = build.named(name.key, build.total(index, 1, length, member) / length)
-    reader.scope["a bar is read as the sample mean"] = None
-    if not re.search("^(?!.*weight).*(mean|average)", reader.problem.setting.about(name).doubt):
-        reader.doubt(f"nothing defines {name.written}")
-    return mean
-
-
 def generic(reader: Reader, name: Name, args: list[Term] | None = None) -> Term:
     """A symbol, a member of a family, or the value of an arbitrary function."""
     problem = reader.problem
@@ -247,13 +171,16 @@ def generic(reader: Reader, name: Name, args: list[Term] | None = None) -> Term:
             length = problem.setting.about(name).length
             if length != EMPTY:
                 reader.extents[key, slot] = reader.integer(length)
-        _runs_over(reader, index, reader.extent((key, slot)))
+        members.runs_over(reader, index, reader.extent((key, slot)))
     labels = [x for label in name.labels for x in free_names(label) if varies(reader, x)]
     hidden = [named_value(reader, label) for label in labels]
     if not args and (outcome := moments.outcome(reader, name, sort)) is not None:
         hidden.append(outcome)
     given = [*indices, *(args or ()), *hidden]
     title = _title(name, key, args, hidden)
+    if not given and name.letter.text == r"\sigma" and _only_squared(reader, name, sort):
+        reader.names[title + "^{2}"] = name
+        return build.sqrt(symbol(title + "^{2}"))
     reader.names[title] = name
     result = applied(reader, title, given, len(indices), sort)
     if given and (hidden or (indices and (args or title != name.stem))):
@@ -267,6 +194,11 @@ def generic(reader: Reader, name: Name, args: list[Term] | None = None) -> Term:
         )
         result = result + build.indicator(same) * step
     return result
+
+
+def _only_squared(reader: Reader, name: Name, sort: Sort) -> bool:
+    """Then σ² is the variable, and an equation can be solved for it with no root."""
+    return sort is REAL and bool(reader.use(name)) and not reader.use(name) & Use.UNSQUARED
 
 
 def _title(name: Name, key: str, args: list[Term] | None, hidden: list[Term]) -> str:

@@ -98,6 +98,25 @@ class Node:
     children: tuple["Node", ...] = ()
     span: Span = field(default=NOWHERE, compare=False)  # in the text of the formula's Source
     style: str = ""
+    _hash: int = field(init=False, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "_hash", hash((self.kind, self.text, self.children, self.style)))
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (
+            isinstance(other, Node)
+            and self._hash == other._hash
+            and (self.kind, self.text, self.style) == (other.kind, other.text, other.style)
+            and self.children == other.children
+        )
+
+    def __reduce__(self) -> tuple[type["Node"], tuple[object, ...]]:
+        """Without the hash, which differs from one process to the next."""
+        return Node, (self.kind, self.text, self.children, self.span, self.style)
 
     def walk(self) -> Iterator["Node"]:
         """This node and all below it, parents first."""

@@ -20,6 +20,7 @@ _BY_LETTER: tuple[tuple[str, _Property], ...] = (
     (r"y t s Y \sigma \epsilon \varepsilon", lambda x: build.eq(x, -1) | build.eq(x, 1)),
 )
 _WEIGHTS = r"p q w y r a c t z W \pi \alpha \lambda \theta \gamma \phi \omega"
+_RATES = r"\lambda \tau \gamma \eta \delta \epsilon \alpha \rho C"
 _RESIDUALS = r"e r u c \epsilon \varepsilon \alpha"
 
 
@@ -54,6 +55,7 @@ def _candidates(reading: Reading) -> Iterator[list[Term]]:
     ):
         for have in _SIGNS:
             yield [stated(have, x) for x in numbers] + [stated(build.pd, x) for x in squares]
+    yield [x > 0 for x in numbers if x not in lengths and x.data in _RATES.split()]
     for x in list(members)[:8]:
         letter = reading.names[x].letter.text
         for at, (letters, have) in enumerate(_BY_LETTER):

@@ -1,12 +1,12 @@
 """What the way in which a name is used says about the kind of thing that it names."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from enum import Flag, auto
 from functools import lru_cache
 from itertools import pairwise, zip_longest
 
-from kernelproof.notes.names import Name, bound_by, free_names, name_of
+from kernelproof.notes.names import Name, bound_by, free_names, name_of, squared
 from kernelproof.notes.nodes import TRANSPOSE, factors, is_group, items, offset, peel, unwrapped
 from kernelproof.notes.syntax import EMPTY, Kind, Node
 
@@ -25,6 +25,7 @@ class Use(Flag):
     VARIED = auto()  # something is differentiated or integrated with respect to it
     GRAM = auto()  # multiplied by its own transpose, which one does not do to a symmetric matrix
     OPERAND = auto()  # more than the argument of a function
+    UNSQUARED = auto()  # not as in σ²
     SECTION = auto()  # written with a dot for an argument
 
 
@@ -42,7 +43,10 @@ def merged(usages: Iterable[Usage]) -> Usage:
 
 @lru_cache(maxsize=4096)
 def usage_of(tree: Node) -> Usage:
-    return merged({name.own: use} for name, use in _uses(tree, EMPTY))
+    uses = list(_uses(tree, EMPTY))
+    plain = Counter(name.own for name, use in uses if use & Use.SEEN)
+    plain -= Counter(root.own for part in tree.walk() if (root := squared(part)))
+    return merged([*({name.own: use} for name, use in uses), dict.fromkeys(plain, Use.UNSQUARED)])
 
 
 def _uses(tree: Node, following: Node, passed: bool = False) -> Iterator[tuple[Name, Use]]:

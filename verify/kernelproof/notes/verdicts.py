@@ -8,14 +8,14 @@ from msgspec import structs
 from kernelproof.core.claims import Claim
 from kernelproof.core.plain import plain
 from kernelproof.core.terms import make, term
-from kernelproof.notes import readings
+from kernelproof.notes import optima, readings
 from kernelproof.notes.facts import Setting
-from kernelproof.notes.names import bound_by, name_of
+from kernelproof.notes.lexicon import Cue
 from kernelproof.notes.nodes import NotUnderstood
+from kernelproof.notes.posing import pose
 from kernelproof.notes.questions import Oracle
 from kernelproof.notes.readings import Reading, Unfit
 from kernelproof.notes.steps import Step
-from kernelproof.notes.syntax import Kind, Node
 from kernelproof.notes.usage import Usage
 from kernelproof.results import Result, Status
 
@@ -29,11 +29,14 @@ class Finding(Enum):
 
 @dataclass(frozen=True)
 class Outcome:
+    step: Step  # as it was tried
     finding: Finding
     result: Result
     reading: Reading | None = None
     unfit: Unfit | None = None
+    simple: Reading | None = None  # with no definition written out
     indirect: bool = False  # what was tried is not quite what the step says
+    others: tuple["Outcome", ...] = ()  # of other attempts at the same step
 
 
 def plain_result(step: Step, status: Status, reason: str = "") -> Result:
@@ -59,61 +62,46 @@ def _readable(reason: str) -> str:
 
 def examine(step: Step, setting: Setting, nearby: Usage, oracle: Oracle) -> Outcome:
     """With as few assumptions as will do."""
-    problem = readings.pose(step.link, step.chain, setting, nearby)
+    problem = pose(step.link, step.chain, setting, nearby)
     try:
         reading = readings.read(step.link, problem)
     except NotUnderstood as trouble:
-        return Outcome(Finding.OPEN, plain_result(step, Status.UNREAD, str(trouble)))
+        return Outcome(step, Finding.OPEN, plain_result(step, Status.UNREAD, str(trouble)))
     except Unfit as unfit:
         if (recent := setting.recent()).definitions != setting.definitions:
             return examine(step, recent, nearby, oracle)
         reason = f"no reading of its shapes fits: {unfit}"
-        return Outcome(Finding.UNFIT, plain_result(step, Status.UNDECIDED, reason), unfit=unfit)
+        result = plain_result(step, Status.UNDECIDED, reason)
+        return Outcome(step, Finding.UNFIT, result, unfit=unfit)
     simple = readings.shallow(step.link, reading) if reading.reader.used else None
     if (
         simple
         and simple.balanced
         and (result := oracle.decide(simple.claim)).status is Status.PROVED
     ):
-        return Outcome(Finding.HOLDS, result, simple)
-    main = _decide(reading, oracle)
+        return Outcome(step, Finding.HOLDS, result, simple)
+    main = replace(_decide(step, reading, oracle), simple=simple)
     if main.finding is Finding.HOLDS:
         return main
     for other in readings.others(step.link, reading):
-        outcome = _decide(other, oracle)
+        outcome = _decide(step, other, oracle)
         if outcome.finding is Finding.HOLDS:
             return outcome
         if outcome.finding is Finding.OPEN and not other.reader.fragile:
             main = outcome
-    if reading.reader.blanks and step.sign == "=" and (inner := _inside(step.left, step.right)):
-        outcome = examine(replace(step, left=inner[0], right=inner[1]), setting, nearby, oracle)
-        reason = "the two sides differ only in these parts"
-        result = structs.replace(outcome.result, reason=outcome.result.reason or reason)
-        if outcome.finding is Finding.HOLDS:
-            return replace(outcome, result=result)
+    if reading.reader.blanks and step.sign == "=":
+        for inner, reason in optima.reductions(step.left, step.right):
+            tried = replace(step, left=inner[0], right=inner[1], follows=True, cue=Cue.CLAIM)
+            outcome = examine(tried, setting, nearby, oracle)
+            result = structs.replace(outcome.result, reason=outcome.result.reason or reason)
+            outcome = replace(outcome, result=result, indirect=True)
+            if outcome.finding is Finding.HOLDS:
+                return outcome
+            main = replace(main, others=main.others or (outcome,))
     return main
 
 
-def _inside(left: Node, right: Node) -> tuple[Node, Node] | None:
-    """The smallest parts that hold all the difference, if they lie under a maximum or the like."""
-    found, opaque = None, False
-    while (left.kind, left.text, len(left.children)) == (
-        right.kind,
-        right.text,
-        len(right.children),
-    ):
-        pairs = [(a, b) for a, b in zip(left.children, right.children, strict=True) if a != b]
-        opaque = (
-            left.kind is Kind.OPERATOR and bool(bound_by(left)) and left.text not in ("sum", "prod")
-        )
-        if len(pairs) != 1 or name_of(left) or (opaque and left.children[:2] != right.children[:2]):
-            break
-        left, right = pairs[0]
-        found = (left, right) if opaque else found
-    return found
-
-
-def _decide(reading: Reading, oracle: Oracle) -> Outcome:
+def _decide(step: Step, reading: Reading, oracle: Oracle) -> Outcome:
     result = oracle.decide(rounded(reading.claim))
     if result.status is not Status.PROVED and reading.relations:
         full = oracle.decide(rounded(reading.full))
@@ -126,7 +114,7 @@ def _decide(reading: Reading, oracle: Oracle) -> Outcome:
     if result.status is Status.ILL_FORMED:
         result = structs.replace(result, status=Status.UNDECIDED)
     finding = {Status.REFUTED: Finding.FAILS, Status.UNDECIDED: Finding.OPEN}
-    return Outcome(finding.get(result.status, Finding.HOLDS), result, reading)
+    return Outcome(step, finding.get(result.status, Finding.HOLDS), result, reading)
 
 
 def rounded(claim: Claim) -> Claim:
