@@ -32,6 +32,12 @@ def worst(results: Iterable[Result]) -> Result:
     return min(results, key=severity)
 
 
+def score(results: list[Result]) -> str:
+    """How many passed, of those that ran."""
+    run = [result.status for result in results if result.status is not Status.SKIPPED]
+    return f"{run.count(Status.PASSED)} of {len(run)}" if run else "skipped" if results else ""
+
+
 def sections(report: Report) -> dict[str, list[Entry]]:
     """The claims of a proof report, under their headings."""
     ids = {result.id for result in report.results}

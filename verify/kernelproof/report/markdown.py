@@ -125,8 +125,16 @@ def steps(report: Report, strict: bool) -> Iterator[str]:
 
 
 def solvers(report: Report, strict: bool) -> Iterator[str]:
+    comparisons = layout.comparisons(report.results)
+    names = list(dict.fromkeys(result.solver for result in report.results))
+    if len(names) > 1 or len(comparisons) > 1:
+        scores = (
+            [plain(problem), *(layout.score(comparison.column(name)) for name in names)]
+            for problem, comparison in comparisons.items()
+        )
+        yield table(["Checks passed", *map(plain, names)], scores)
     yield from failures(report, strict)
-    for problem, comparison in layout.comparisons(report.results).items():
+    for problem, comparison in comparisons.items():
         yield f"## {plain(problem or 'Solvers')}"
         rows = (
             [

@@ -38,6 +38,12 @@ class Axis:
 
     def ticks(self) -> Iterator[tuple[float, str]]:
         """At most seven, at a step of 1, 2 or 5 times a power of ten."""
+        if self.log and 0.7 < self.high - self.low <= 2 and abs(self.low) < 100:
+            for exponent in range(math.floor(self.low), math.ceil(self.high)):
+                for digit in (1, 2, 5):
+                    if self.low <= (value := exponent + math.log10(digit)) <= self.high:
+                        yield self.pixel(value), f"{digit * 10.0**exponent:g}"
+            return
         rough = (self.high - self.low) / 6
         power = 10.0 ** math.floor(math.log10(rough))
         step = next(m * power for m in (1, 2, 5, 10) if m * power >= rough)
@@ -50,7 +56,7 @@ class Axis:
             elif step >= 1:
                 label = "10" + str(round(value)).translate(SUPERSCRIPTS)
             else:
-                label = f"{10**value:.3g}"
+                label = f"{10**value:.4g}"
             yield self.pixel(value), label
 
 
