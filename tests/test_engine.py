@@ -160,3 +160,9 @@ def test_deciding_a_simple_claim_loads_no_large_library():
         "print({'sympy', 'z3', 'numpy', 'numba'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_side_conditions_that_nothing_meets_prove_nothing():
+    t, power = b.reals("t p")
+    impossible = (-b.exp(t)) ** b.exp(power)
+    assert engine.holds(Claim("empty", b.eq(impossible, impossible + 1))) is Status.UNDECIDED

@@ -5,11 +5,13 @@ import pytest
 from kernelproof.core import build as b
 from kernelproof.core.claims import Claim
 from kernelproof.core.lemmas import LEMMAS
+from kernelproof.core.sorts import REAL
 from kernelproof.search.refute import Search
 
 n, p = b.sizes("n p")
 (i,) = b.indices("i")
-x, y = b.reals("x y")
+x, y, z = b.reals("x y z")
+f = b.function("f", REAL, REAL)
 A, B, X, Y = b.matrix("A", n, n), b.matrix("B", n, n), b.matrix("X", n, p), b.matrix("Y", p, n)
 u, v, w = (b.vector(name, n) for name in "uvw")
 over = (i, 1, n)
@@ -35,6 +37,11 @@ ARGUMENTS = {
     "logarithms": (x, y),
     "binomial_theorem": (x, y, n),
     "operator_norm": (Y, u),
+    "trace_of_definite": (A, B),
+    "cauchy_schwarz_for_forms": (A, u, v),
+    "chord": (z, x, y),
+    "linear_substitution": (x, y, z, x * f(x, y), y + 2, z),
+    "fubini": (x, z, 2 * z, y, z - 1, z**2, f(x, y)),
     "full_rank": (A,),
 }
 

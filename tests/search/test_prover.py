@@ -6,7 +6,7 @@ from kernelproof.core import build as b
 from kernelproof.core.build import derivative, det, eq, exp, forall, inner, log, norm, pos, total
 from kernelproof.core.certificates import verify
 from kernelproof.core.claims import Claim
-from kernelproof.core.sorts import Point, Space
+from kernelproof.core.sorts import REAL, Point, Space
 from kernelproof.core.terms import symbol
 from kernelproof.search.prover import ORACLES, find_proof
 
@@ -25,7 +25,7 @@ phi = b.function("phi", Point("X"), result=Space("H"))
 points = b.family("z", Point("X"))
 kernel = b.function("k", Point("X"), Point("X"))
 o, r = (symbol(name, Point("X")) for name in "or")
-h = b.function("h")
+h, other, plane = b.function("h"), b.function("g"), b.function("G", REAL, REAL)
 half = b.rational(1, 2)
 
 
@@ -35,6 +35,26 @@ def S_(body, index=i):
 
 def each(body, index=i):
     return forall(index, 1, n, body)
+
+
+def slope(at, order, function=other):
+    return derivative(function(t), t, order, at)
+
+
+def crossed(first, second):
+    return b.integral(x, a, c, slope(x, first, h) * slope(x, second))
+
+
+def square_area(outer, inner, body):
+    return b.integral(outer, 0, 1, b.integral(inner, 0, 1, body))
+
+
+def ridge_hat(design):
+    return design * (design.T * design + lam * In).inv * design.T
+
+
+def row(index):
+    return b.table(j, k, p, 1, X[index, j])
 
 
 def sigmoid(value):
@@ -415,6 +435,109 @@ CASES = {
         each(eq(b.smaller(al[i], ws[i] - 1 + xs[i]), 0)),
         each(eq(b.smaller(1 - al[i], ws[i]), 0)),
     ),
+    "by parts": (
+        eq(
+            crossed(2, 2),
+            slope(c, 2, h) * slope(c, 1) - slope(a, 2, h) * slope(a, 1) - crossed(3, 1),
+        ),
+        eq(
+            crossed(2, 2),
+            slope(c, 2, h) * slope(c, 1) - slope(a, 2, h) * slope(a, 1) + crossed(3, 1),
+        ),
+    ),
+    "shifted integral": (
+        eq(b.integral(x, a, c, h(2 * x + y)), b.integral(t, 2 * a + y, 2 * c + y, h(t)) / 2),
+        eq(b.integral(x, a, c, h(2 * x + y)), b.integral(t, 2 * a + y, 2 * c + y, h(t))),
+    ),
+    "order of integration": (
+        eq(square_area(x, y, h(x) * plane(x, y)), square_area(y, x, h(x) * plane(x, y))),
+        eq(square_area(x, y, h(x) * plane(x, y)), square_area(y, x, h(y) * plane(x, y))),
+    ),
+    "poles do not commute": (
+        eq(square_area(x, y, plane(x, y)), square_area(y, x, plane(x, y))),
+        eq(square_area(x, y, (x - y) / (x + y) ** 3), square_area(y, x, (x - y) / (x + y) ** 3)),
+    ),
+    "slopes": (log(1 + x) >= x - x**2 / 2, log(1 + x) >= x - x**2 / 3, x >= 0),
+    "slopes on one side": (b.implies(x >= 0, b.sin(x) <= x), b.sin(x) <= x),
+    "slopes across a pole": (
+        b.implies(x >= 1, log(x) >= 1 - 1 / x),
+        b.implies(x <= 1, exp(1 / x) >= exp(1)),
+        b.ne(x, 0),
+    ),
+    "Bernoulli": ((1 + x) ** n >= 1 + n * x, (1 + x) ** n >= 1 + (n + 1) * x, x >= -1),
+    "recurrence": (
+        xs[n] <= q**n * xs[0],
+        xs[n + 1] <= q ** (n + 1) * xs[0],
+        forall(i, 0, n - 1, xs[i + 1] <= q * xs[i]),
+        q > 0,
+    ),
+    "Box and Cox": (
+        eq(b.limit((x**t - 1) / t, t, 0), log(x)),
+        eq(b.limit((x**t - 1) / t**2, t, 0), log(x) ** 2 / 2),
+        x > 0,
+    ),
+    "compound interest": (
+        eq(b.limit((1 + x / t) ** t, t, b.INFINITY), exp(x)),
+        eq(b.limit((1 + x / t) ** t, t, b.INFINITY), 1),
+    ),
+    "Pascal": (
+        eq(b.binomial(n, m) + b.binomial(n, m - 1), b.binomial(n + 1, m)),
+        eq(b.binomial(n, m) + b.binomial(n, m - 1), b.binomial(n + 1, m + 1)),
+    ),
+    "chords": (
+        exp(t * x + (1 - t) * y) <= t * exp(x) + (1 - t) * exp(y),
+        exp(t * x + (1 - t) * y) >= t * exp(x) + (1 - t) * exp(y),
+        b.between(0, t, 1),
+    ),
+    "definite pairs": (b.trace(A * B) >= 0, b.psd(A * B), b.psd(A), b.psd(B)),
+    "dual norms": (
+        (u.T * v) ** 2 <= (u.T * A * u) * (v.T * A.inv * v),
+        (u.T * v) ** 2 <= (u.T * A * u) * (v.T * A * v),
+        b.pd(A),
+    ),
+    "ridge by its singular values": (
+        eq(b.trace(ridge_hat(U * b.diag(u) * V.T)), S_(u[i] ** 2 / (u[i] ** 2 + lam))),
+        eq(b.trace(ridge_hat(U * b.diag(u) * V.T)), S_(u[i] / (u[i] ** 2 + lam))),
+        eq(U.T * U, In),
+        eq(V.T * V, In),
+        lam > 0,
+    ),
+    "determinant by eigenvalues": (
+        eq(log(det(U * b.diag(u) * U.T)), S_(log(u[i]))),
+        eq(log(det(U * b.diag(u) * U.T)), log(S_(u[i]))),
+        eq(U.T * U, In),
+        eq(U * U.T, In),
+        each(u[i] > 0),
+    ),
+    "beta integral": (
+        eq(
+            b.integral(x, 0, 1, x ** (a - 1) * (1 - x) ** (c - 1)),
+            b.gamma(a) * b.gamma(c) / b.gamma(a + c),
+        ),
+        eq(
+            b.integral(x, 0, 1, x**a * (1 - x) ** (c - 1)), b.gamma(a) * b.gamma(c) / b.gamma(a + c)
+        ),
+        a > 0,
+        c > 0,
+    ),
+    "solving for an exponent": (
+        eq(x, log((1 - q) / q) / 2),
+        eq(x, log((1 - q) / q)),
+        eq(q * exp(x) - (1 - q) * exp(-x), 0),
+        q > 0,
+        q < 1,
+    ),
+    "solving for a root": (
+        b.implies(x > 0, eq(x, b.sqrt(a / c))),
+        eq(x, b.sqrt(a / c)),
+        eq(c * x**2, a),
+        a > 0,
+        c > 0,
+    ),
+    "one matrix under two inverses": (
+        eq(S_(row(i) * row(i).T).inv * d, (X.T * X).inv * d),
+        eq(S_(row(i) * row(i).T).inv * d, (X.T * X + Ip).inv * d),
+    ),
     "a range may be empty": (b.implies(m <= n, x > 0), x > 0, forall(i, m, n, x > 0)),
     "sizes are positive": (eq(h(n), 0), eq(h(0), 0), b.every(m, eq(h(m), 0))),
     "entries of the identity": (eq(In[n, n], 1), S_(In[i, 1]) <= 0),
@@ -423,7 +546,7 @@ CASES = {
 
 OUTSIDE_HELP = {
     "series": "sympy",
-    "limit with a parameter": "sympy",
+    **dict.fromkeys(("slopes", "Bernoulli", "recurrence", "chords"), "z3"),
     "soft maximum": "z3",
     "perceptron": "z3",
 }
@@ -444,3 +567,9 @@ def test_does_not_prove_the_false_one(name):
     claim = Claim(name, statement, hypotheses)
     assert not claim.fault
     assert find_proof(claim, effort=15_000) is None
+
+
+def test_sympy_is_not_waited_for():
+    """Left alone, it spends minutes on this integral and finds nothing."""
+    area = b.integral(x, 0, half, x ** (a - 1) * (1 - x) ** (c - 1))
+    assert find_proof(Claim("", eq(area, y), [a > 0, c > 0]), effort=60_000) is None

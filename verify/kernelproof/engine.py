@@ -14,6 +14,7 @@ from msgspec import structs
 
 from kernelproof.core import serial
 from kernelproof.core.algebra import Budget, Context, Exhausted, assume, truth
+from kernelproof.core.build import TRUE
 from kernelproof.core.certificates import BadCertificate, Proof, verify
 from kernelproof.core.claims import Claim
 from kernelproof.core.latex import definitions, displayed, latex
@@ -174,7 +175,9 @@ def judge(claim: Claim, effort: int = DEFAULT) -> Verdict:
     outcomes = search.outcomes
     # The provers take limits and their kin to exist, and only evaluation can show that they do.
     analytic = any(node.op in ANALYTIC for node in subterms(claim.statement))
-    if not outcomes[Outcome.HOLDS] and (analytic or not outcomes[Outcome.UNKNOWN]):
+    if not outcomes[Outcome.HOLDS] and (
+        analytic or not outcomes[Outcome.UNKNOWN] or not _is_somewhere_defined(claim)
+    ):
         return Verdict(Status.UNDECIDED, next(why for o, why in OBSTACLES.items() if outcomes[o]))
     proof, trust = _checked_proof(claim, effort)
     thorough = max(WITH_PROOF, WITHOUT_PROOF * effort // DEFAULT)
@@ -191,6 +194,13 @@ def judge(claim: Claim, effort: int = DEFAULT) -> Verdict:
     if search.evaluated < (FEWEST if search.trial.symbols else 1):
         return Verdict(Status.UNDECIDED, "no proof was found, and too few instances were evaluated")
     return Verdict(Status.TESTED, "no proof was found", search)
+
+
+def _is_somewhere_defined(claim: Claim) -> bool:
+    """A proof may use the side conditions, so it is empty unless they too can be met."""
+    search = Search(Claim("", TRUE, (*claim.hypotheses, *claim.side_conditions)))
+    search.run(1)
+    return bool(search.evaluated)
 
 
 def _checked_proof(claim: Claim, effort: int) -> tuple[Proof | None, Trust | None]:

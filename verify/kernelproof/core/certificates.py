@@ -284,17 +284,57 @@ def _termwise(goal: Goal, collected: Term) -> list[Goal]:
     return [Goal(goal.context, eq(gap, collected)), Goal(goal.context, enough)]
 
 
+def _smooth_between(x: Term, lo: Term, hi: Term, function: Term, inside: Term) -> Term:
+    """The function is smooth from lo to hi, in either order, and `inside` holds between them."""
+    _require(all(finite(end) and x not in end.free for end in (lo, hi)), "the range is not finite")
+    _require(all(t.op in SMOOTH or x not in t.free for t in subterms(function)), "not smooth")
+    defined = all_of(*conditions(function))
+    return all_of(
+        *(
+            implies(
+                a <= b,
+                every(x, implies(between(a, x, b), defined) & implies((a < x) & (x < b), inside)),
+            )
+            for a, b in ((lo, hi), (hi, lo))
+        )
+    )
+
+
 def _antiderivative(goal: Goal, area: Term, primitive: Term) -> list[Goal]:
     """The fundamental theorem, for a primitive that is smooth on the whole closed interval."""
     _require(area.op == "integral" and area.sort is REAL, "not an integral")
     x, body, lo, hi = area.args
-    _require(all(finite(end) and x not in end.free for end in (lo, hi)), "the range is not finite")
-    _require(all(t.op in SMOOTH or x not in t.free for t in subterms(primitive)), "not smooth")
-    defined = implies(between(lo, x, hi), all_of(*conditions(primitive)))
-    slope = implies((lo < x) & (x < hi), eq(derivative(primitive, x), body))
+    needs = _smooth_between(x, lo, hi, primitive, eq(derivative(primitive, x), body))
     change = substitute(primitive, {x: hi}) - substitute(primitive, {x: lo})
-    needs = (lo <= hi) & every(x, defined & slope)
     return [Goal(goal.context, needs), knowing(goal, eq(area, change))]
+
+
+def _slope(goal: Goal, x: Term, start: Term) -> list[Goal]:
+    """An inequality holds at x if it holds at `start` and its margin grows on the way."""
+    _require(
+        goal.statement.op in ("le", "ge") and x.op == "symbol", "not an inequality in a symbol"
+    )
+    _require(x.sort is REAL and start.sort in SCALARS, "not a real variable")
+    t = fresh(symbol("t"), _symbols(goal) | start.free)
+    margin = substitute(_gap(goal) if goal.statement.op == "ge" else -_gap(goal), {x: t})
+    growing = (t - start) * derivative(margin, t) >= 0
+    return [
+        Goal(goal.context, substitute(margin, {t: start}) >= 0),
+        Goal(goal.context, _smooth_between(t, start, x, margin, growing)),
+    ]
+
+
+def _induction(goal: Goal, n: Term, start: Term) -> list[Goal]:
+    """From `start` up to n. The facts go on speaking of n itself."""
+    _require(n.op == "symbol" and n.sort in INTEGERS and start.sort in INTEGERS, "not integers")
+    sizes = (size for part in subterms(goal.statement) for size in shape(part))
+    _require(all(n not in size.free for size in sizes), "n is the size of a matrix")
+    k = fresh(symbol("k", INT), _symbols(goal) | start.free | n.free)
+    first, this, following = (substitute(goal.statement, {n: at}) for at in (start, k, k + 1))
+    return [
+        Goal(goal.context, (n >= start) & first),
+        knowing(Goal(goal.context, following), k >= start, k + 1 <= n, this),
+    ]
 
 
 RULES: dict[str, Callable[..., list[Goal]]] = {
@@ -312,4 +352,6 @@ RULES: dict[str, Callable[..., list[Goal]]] = {
     "multiply": _multiply,
     "termwise": _termwise,
     "antiderivative": _antiderivative,
+    "slope": _slope,
+    "induction": _induction,
 }

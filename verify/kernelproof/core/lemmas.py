@@ -1,8 +1,10 @@
 """Standard facts that a proof may cite. Each is true of all its arguments, and tested so."""
 
 from collections.abc import Callable
+from functools import partial
 
 from kernelproof.core.build import (
+    TRUE,
     all_of,
     between,
     binomial,
@@ -15,6 +17,7 @@ from kernelproof.core.build import (
     identity,
     implies,
     inner,
+    integral,
     invertible,
     log,
     maximum,
@@ -25,9 +28,11 @@ from kernelproof.core.build import (
     rank,
     sin,
     total,
+    trace,
 )
-from kernelproof.core.sorts import INT
-from kernelproof.core.terms import Term, fresh, shape, symbol
+from kernelproof.core.claims import conditions
+from kernelproof.core.sorts import INT, REAL
+from kernelproof.core.terms import Term, fresh, shape, substitute, symbol
 
 
 def exp_tangent(x: Term) -> Term:
@@ -143,6 +148,42 @@ def operator_norm(left: Term, right: Term) -> Term:
     return (norm(left * right) <= stretch * norm(right)) & between(0, stretch, norm(left))
 
 
+def trace_of_definite(left: Term, right: Term) -> Term:
+    return implies(psd(left) & psd(right), trace(left * right) >= 0)
+
+
+def cauchy_schwarz_for_forms(square: Term, u: Term, v: Term) -> Term:
+    cross, left, right = (inner(a, square * b) for a, b in ((u, v), (u, u), (v, v)))
+    return implies(psd(square), cross**2 <= left * right)
+
+
+def chord(weight: Term, a: Term, b: Term) -> Term:
+    """exp is convex, and log is concave."""
+    mean = weight * a + (1 - weight) * b
+    concave = implies((a > 0) & (b > 0), weight * log(a) + (1 - weight) * log(b) <= log(mean))
+    convex = exp(mean) <= weight * exp(a) + (1 - weight) * exp(b)
+    return implies(between(0, weight, 1), convex & concave)
+
+
+def linear_substitution(x: Term, lo: Term, hi: Term, body: Term, slope: Term, shift: Term) -> Term:
+    """With u = slope·x + shift."""
+    u = fresh(x, (body + slope + shift).free)
+    moved = substitute(body, {x: (u - shift) / slope}) / slope
+    equal = eq(
+        integral(x, lo, hi, body), integral(u, slope * lo + shift, slope * hi + shift, moved)
+    )
+    return implies(ne(slope, 0), equal) if x.sort is REAL else TRUE
+
+
+def fubini(x: Term, lo: Term, hi: Term, y: Term, first: Term, last: Term, body: Term) -> Term:
+    """Over a rectangle, on all of which the integrand has a value."""
+    outside = (lo, hi, first, last, *conditions(body))
+    if x is y or any(x in part.free or y in part.free for part in outside):
+        return TRUE
+    along, across = partial(integral, x, lo, hi), partial(integral, y, first, last)
+    return eq(along(across(body)), across(along(body)))
+
+
 def full_rank(square: Term) -> Term:
     return implies(ne(det(square), 0), eq(rank(square), shape(square)[0]))
 
@@ -170,6 +211,11 @@ LEMMAS: dict[str, Callable[..., Term]] = {
         inverse_order,
         binomial_theorem,
         operator_norm,
+        trace_of_definite,
+        cauchy_schwarz_for_forms,
+        chord,
+        linear_substitution,
+        fubini,
         full_rank,
     )
 }

@@ -1,6 +1,9 @@
 """What SymPy makes of an integral, a series or a limit."""
 
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import count
 from typing import Any
 
 import sympy
@@ -11,6 +14,7 @@ from kernelproof.core.terms import Term, ordered, subterms
 from kernelproof.search.symbolic import Bridge, Untranslatable
 
 COST = 20_000
+MOST_CALLS = 3_000_000  # a second or two
 UNFINISHED = ("integral", "sum", "product", "limit", "infinity")
 
 
@@ -44,8 +48,11 @@ def _asked(context: Context, node: Term, question: Callable[[Bridge], Any]) -> T
     signs = [fact for s in scalars for fact in (s > 0, s >= 0, s < 0) if truth(context, fact)]
     bridge = Bridge(signs)
     try:
-        answer = bridge.from_sympy(_decided(context, bridge, question(bridge)))
+        with _counted():
+            found = question(bridge)
+        answer = bridge.from_sympy(_decided(context, bridge, found))
     except (
+        _TooLong,
         Untranslatable,
         ArithmeticError,
         NotImplementedError,
@@ -55,6 +62,26 @@ def _asked(context: Context, node: Term, question: Callable[[Bridge], Any]) -> T
     ):
         return None
     return None if answer.fault or any(t.op in UNFINISHED for t in subterms(answer)) else answer
+
+
+class _TooLong(BaseException):
+    """Not an `Exception`, which SymPy would catch."""
+
+
+@contextmanager
+def _counted() -> Iterator[None]:
+    """SymPy has no budget of steps, and may take minutes to give up. So its calls are counted."""
+    calls, previous = count(), sys.gettrace()
+
+    def on_call(*_: object) -> None:
+        if next(calls) > MOST_CALLS:
+            raise _TooLong
+
+    sys.settrace(on_call)
+    try:
+        yield
+    finally:
+        sys.settrace(previous)
 
 
 def _decided(context: Context, bridge: Bridge, answer: Any) -> Any:

@@ -1,17 +1,19 @@
 """Tactics for inequalities: cite the squares and the standard bounds that the goal mentions."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import combinations, permutations
+from math import lcm
 
 from kernelproof.core.algebra import Context, truth
 from kernelproof.core.algebra.evident import chain, of_term
 from kernelproof.core.algebra.logic import pushed
 from kernelproof.core.algebra.polynomials import Word, as_term, word_term
 from kernelproof.core.algebra.signs import AT_LEAST_0, known, within
-from kernelproof.core.build import exp, identity, inner, pd
+from kernelproof.core.build import between, exp, identity, inner, pd
 from kernelproof.core.certificates import Goal, knowing
-from kernelproof.core.sorts import INT, SCALARS
-from kernelproof.core.terms import ONE, Term, fresh, make, shape, symbol
+from kernelproof.core.sorts import INT, REAL, SCALARS
+from kernelproof.core.terms import ONE, Term, fresh, make, ordered, shape, symbol
 from kernelproof.search.tactics import Plan, Step, closed, opened, residue
 
 MOST_CITED = 16
@@ -91,15 +93,24 @@ def _bilinear_terms(context: Context, total: Term) -> Iterator[tuple[Term, Term,
 def monotone(goal: Goal) -> Iterator[Plan]:
     """Compare the squares of roots, and the exponentials of logarithms."""
     statement = pushed(goal.statement)
-    if statement.op in ("le", "ge"):
-        small, large = statement.args if statement.op == "le" else statement.args[::-1]
-        poly = goal.context.normal(large - small)
-        if any(k % 1 and atom.op != "exp" for monomial in poly for atom, k in monomial.factors):
-            enough = (large >= 0) & (small**2 <= large**2)
-            yield [Step("have", (enough,)), Step("roots", (small, large), final=True)]
-        if any(len(m.parts) == 1 and m.parts[0].op == "log" for m in poly):
-            enough = exp(small) <= exp(large)
-            yield [Step("have", (enough,)), Step("logarithms", (small, large), final=True)]
+    solving = statement.op == "eq" and goal.context.rules and statement.args[0].sort in SCALARS
+    if statement.op not in ("le", "ge") and not solving:
+        return
+    small, large = statement.args[::-1] if statement.op == "ge" else statement.args
+    relation = partial(make, "eq" if statement.op == "eq" else "le")
+
+    def through(lemma: str, enough: Term, a: Term, b: Term) -> Plan:
+        ways = [(a, b), (b, a)] if statement.op == "eq" else [(a, b)]
+        return [Step("have", (enough,)), *(Step(lemma, way, final=True) for way in ways)]
+
+    poly = goal.context.normal(large - small)
+    if any(k % 1 and atom.op != "exp" for monomial in poly for atom, k in monomial.factors):
+        signs = (large >= 0) & (small >= 0) if statement.op == "eq" else large >= 0
+        yield through("roots", signs & relation(small**2, large**2), small, large)
+    if logs := [c for m, c in poly.items() if len(m.parts) == 1 and m.parts[0].op == "log"]:
+        times = lcm(*(int(c.q) for c in logs))  # so that no root is left
+        small, large = times * small, times * large
+        yield through("logarithms", relation(exp(small), exp(large)), small, large)
 
 
 def one_bound(goal: Goal) -> Iterator[Plan]:
@@ -128,6 +139,11 @@ def _tangents(context: Context, written: Term, normal: Term) -> Iterator[Step]:
     yield from (Step("exp_tangent", (s * x,), final=True) for x in powers for s in (1, -1))
     yield from (Step("log_tangent", (a / b,), final=True) for a, b in combinations(logarithms, 2))
     yield from (Step("exp_tangent", (a - b,), final=True) for a, b in permutations(powers, 2))
+    for weight in ordered(x for x in written.free if x.sort is REAL):
+        if truth(context, between(0, weight, 1)):
+            pairs = [*permutations(powers[:3], 2), *permutations(logarithms[:3], 2)]
+            mixed = [(a, b) for a, b in pairs if weight not in (a + b).free]
+            yield from (Step("chord", (weight, a, b), final=True) for a, b in mixed)
     yield from (Step("circle", (x,), final=True) for x in arguments("sin") + arguments("cos"))
 
 
@@ -144,6 +160,15 @@ def _products(context: Context, written: Term, normal: Term) -> Iterator[Step]:
     for part in lengths:
         if part.op == "matmul":
             yield Step("operator_norm", part.args, final=True)
+    for node in closed(written, "trace"):
+        if node.args[0].op == "matmul":
+            yield Step("trace_of_definite", node.args[0].args, final=True)
+    words = (chain(node.args[0]) for node in closed(normal, "trace"))
+    forms = [w[1:] for w in words if len(w) == 3 and context.canonical(w[0].T) is w[2]]
+    for (square, u), (other, v) in permutations(forms, 2):
+        if other in (square, square.inv):
+            partner = v if other is square else other * v
+            yield Step("cauchy_schwarz_for_forms", (square, u, partner), final=True)
     inverses = [
         (u, w[0].args[0])
         for _, u, w, v in _bilinear_terms(context, normal)

@@ -1,12 +1,12 @@
 """Tactics that cite the algebraic lemmas: inverses, determinants, vanishing squares, binomials."""
 
 from collections.abc import Iterator
-from itertools import permutations
+from itertools import combinations, permutations
 
 from kernelproof.core.algebra import Context, truth
 from kernelproof.core.algebra.evident import chain
 from kernelproof.core.algebra.polynomials import UNIT, Monomial, as_term, word_term
-from kernelproof.core.build import eq, forall, identity, inner
+from kernelproof.core.build import det, eq, forall, identity, inner
 from kernelproof.core.certificates import Goal
 from kernelproof.core.sorts import SCALARS
 from kernelproof.core.terms import (
@@ -16,7 +16,9 @@ from kernelproof.core.terms import (
     shape,
     subterms,
 )
-from kernelproof.search.tactics import Plan, Step, closed, opened
+from kernelproof.search.tactics import Plan, Step, closed, opened, plausible, residue
+
+MOST_PAIRS = 3
 
 
 def structural_lemmas(goal: Goal) -> Iterator[Plan]:
@@ -37,7 +39,10 @@ def consequences(goal: Goal) -> list[Step]:
             and not any(m.word for m in context.normal(right))
         ):
             first, second = word[0], context.canonical(word_term(word[1:]) * right.inv)
-            if not truth(context, eq(second * first, identity(shape(left)[0]))):
+            wanted = eq(second * first, identity(shape(left)[0]))
+            if closed(goal.statement, "det"):
+                wanted &= eq(det(first) * det(second), 1)
+            if not truth(context, wanted):
                 steps.append(Step("one_sided_inverse", (first, second)))
     for fact in context.facts:
         if (
@@ -68,6 +73,15 @@ def _vanishing(context: Context, node: Term) -> Iterator[Step]:
             yield Step("zero_norm", (last,))
         elif len(parts := chain(node)) == 3 and context.normal(parts[1] * last):
             yield Step("null_direction", (parts[1], last))
+
+
+def equal_arguments(goal: Goal) -> Iterator[Plan]:
+    """Two inverses or determinants may be of one matrix, written in two ways."""
+    squares = [node.args[0] for node in closed(residue(goal), "inverse", "det")]
+    pairs = [(a, b) for a, b in combinations(dict.fromkeys(squares), 2) if a.sort == b.sort]
+    for a, b in pairs[:MOST_PAIRS]:
+        if plausible(goal, Step("have", (eq(a, b),))):
+            yield [Step("have", (eq(a, b),))]
 
 
 def determinants(goal: Goal) -> Iterator[Plan]:

@@ -12,7 +12,7 @@ from kernelproof.core.algebra import Budget, Exhausted, truth
 from kernelproof.core.certificates import BadCertificate, Goal, Oracle, Proof, apply, first_goal
 from kernelproof.core.claims import Claim
 from kernelproof.results import Trust
-from kernelproof.search import completion, estimates, identities, outside, tactics
+from kernelproof.search import calculus, completion, estimates, identities, outside, tactics
 from kernelproof.search.tactics import Plan, Step
 
 DEFAULT = 200_000
@@ -49,8 +49,13 @@ TACTICS = (
     Tactic(estimates.monotone),
     Tactic(outside.arithmetic),
     Tactic(estimates.all_bounds),
+    Tactic(identities.equal_arguments),
     Tactic(tactics.index_notation, share=0.8),
+    Tactic(calculus.by_parts),
+    Tactic(calculus.change_variables),
+    Tactic(calculus.slopes, once=False),
     Tactic(outside.antiderivatives, share=0.8),
+    Tactic(calculus.induction),
     Tactic(outside.closed_forms, share=1),
 )
 

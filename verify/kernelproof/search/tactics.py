@@ -126,6 +126,7 @@ def _conditions(context: Context, root: Term) -> list[Term]:
     ]
     powers = (t.args for t in subterms(root) if t.op == "pow" and t.args[1].op != "number")
     found += [eq(base, 0) for base, _ in powers if base.free <= root.free]
+    found += [node.args[1] <= node.args[0] for node in closed(root, "binomial")]
     return [condition for condition in found if truth(context, condition) is None]
 
 
@@ -163,6 +164,7 @@ def instances(goal: Goal) -> Iterator[Plan]:
     """Quantified facts at the goal's own indices and points, so that their cases can be split."""
     uses = closed(goal.statement, "apply", "entry")
     points = ordered({arg for use in uses for arg in use.args[1:] if arg.free})
+    points += [goal.context.canonical(p - 1) for p in points if p.op == "add" and p.sort is INT]
     steps: list[Step] = []
     pending = list(goal.context.facts)
     for fact in pending:

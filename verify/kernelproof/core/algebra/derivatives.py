@@ -6,13 +6,14 @@ not be defined, the derivative or limit stays an atom.
 """
 
 from contextlib import suppress
+from math import factorial
 
 from kernelproof.core.algebra.context import Context, normalises, remembered
 from kernelproof.core.algebra.differentials import Unsupported, differential, renamed
 from kernelproof.core.algebra.gradients import adjoint, jacobian
 from kernelproof.core.algebra.logic import truth
 from kernelproof.core.algebra.piecewise import as_cases
-from kernelproof.core.algebra.polynomials import Poly
+from kernelproof.core.algebra.polynomials import Poly, as_term, by_power
 from kernelproof.core.algebra.polynomials import value as constant_value
 from kernelproof.core.algebra.signs import SIGNS, finite
 from kernelproof.core.build import (
@@ -40,6 +41,7 @@ from kernelproof.core.terms import (
 )
 
 UNDEFINED = ONE / 0
+HIGHEST_POLE = 4
 NOT_SMOOTH = {
     "derivative",
     "limit",
@@ -58,7 +60,7 @@ NOT_SMOOTH = {
 def _calculus(context: Context, node: Term, x: Term, body: Term, at: Term) -> Poly:
     try:
         result = (_derivative if node.op == "derivative" else _limit)(context, node)
-        if not result.fault and all(truth(context, c) for c in conditions(result)):
+        if _has_value(context, result):
             return context.normal(result)
     except Unsupported:
         pass
@@ -92,9 +94,34 @@ def _one_sided(context: Context, old: Term, body: Term, at: Term, side: int) -> 
         form = substitute(context.canonical(form) if cancelled else form, {near: x})
         with suppress(Unsupported):
             value = substitute(_beside(context, form, x, at, side), {x: at})
-            if not value.fault and all(truth(context, c) for c in conditions(value)):
+            if _has_value(context, value):
                 return value
-    raise Unsupported
+    if body.op == "pow" and old in body.args[1].free:
+        return exp(_one_sided(context, old, body.args[1] * log(body.args[0]), at, side))
+    return _by_taylor(context, substitute(body, {old: at + side * x}), x)
+
+
+def _by_taylor(context: Context, body: Term, x: Term) -> Term:
+    """The limit as x falls to 0 of N(x)/xᵐ, where N is smooth and vanishes to order m."""
+    near = context.generic(REAL, (ZERO, INFINITY), body.free)
+    poly = context.normal(substitute(body, {x: near}))
+    order = -min(by_power(poly, near), default=0)
+    if body.sort not in SCALARS or order not in range(1, HIGHEST_POLE + 1):
+        raise Unsupported
+    top = substitute(context.canonical(near**order * as_term(poly)), {near: x})
+    top = _beside(context, top, x, ZERO, 1)
+    for _ in range(int(order)):
+        value = substitute(top, {x: ZERO})
+        if not _has_value(context, value) or context.normal(value):
+            raise Unsupported
+        top = _slope(top, x)
+    if not _has_value(context, value := substitute(top, {x: ZERO})):
+        raise Unsupported
+    return value / factorial(int(order))
+
+
+def _has_value(context: Context, node: Term) -> bool:
+    return not node.fault and all(truth(context, c) for c in conditions(node))
 
 
 @remembered
@@ -111,7 +138,7 @@ def _derivative(context: Context, node: Term) -> Term:
         return zero_like(node)
     change = substitute(change, {x: at})
     # The normal form holds at this point only, so it cannot be differentiated again.
-    if not all(truth(context, c) for c in conditions(change)):
+    if not _has_value(context, change):
         raise Unsupported
     return jacobian(context.canonical(change), step)
 

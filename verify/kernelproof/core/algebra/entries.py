@@ -137,7 +137,8 @@ def _minor(context: Context, square: Term, rows: tuple[int, ...], columns: tuple
 @remembered
 def _diagonal(context: Context, square: Term) -> tuple[Term, Term] | None:
     """An index and the diagonal entry at it, if all other entries are zero."""
-    if any(len(monomial.word) > 1 for monomial in context.normal(square)):
+    words = (monomial.word for monomial in context.normal(square))
+    if any(len(word) > 1 and any(letter.op != "diag" for letter in word) for word in words):
         return None
     ends = (ONE, shape(square)[0])
     i = context.generic(INT, ends, square.free)

@@ -203,12 +203,11 @@ def _gaussian(context: Context, monomial: Monomial, x: Term, lo: Term, hi: Term)
 
 def _eulerian(context: Context, monomial: Monomial, x: Term, lo: Term, hi: Term) -> Term | None:
     """xᵃ⁻¹ exp(−b x) over x > 0, and xᵃ⁻¹ (1 − x)ᵇ⁻¹ over the unit interval."""
-    body = as_term(single(monomial))
-    if (
-        lo is not ZERO
-        or hi not in (ONE, INFINITY)
-        or not known(context, single(monomial), POSITIVE)
-    ):
+    if lo is not ZERO or hi not in (ONE, INFINITY) or not known(context, single(monomial), NONZERO):
+        return None
+    side = 1 if known(context, single(monomial), POSITIVE) else -1  # 1 − x is held as −(x − 1)
+    body = side * as_term(single(monomial))
+    if not known(context, context.normal(body), POSITIVE):
         return None
     rest, slopes = context.normal(log(body)), []
     for part in (log(x), x if hi is INFINITY else log(1 - x)):
@@ -224,4 +223,4 @@ def _eulerian(context: Context, monomial: Monomial, x: Term, lo: Term, hi: Term)
         or not all(known(context, context.normal(t), POSITIVE) for t in (a, b))
     ):
         return None
-    return gamma(a) / b**a if hi is INFINITY else gamma(a) * gamma(b) / gamma(a + b)
+    return side * gamma(a) * (1 / b**a if hi is INFINITY else gamma(b) / gamma(a + b))

@@ -168,6 +168,8 @@ def _det(context: Context, node: Term, square: Term) -> Poly:
         if letter.op == "kron" and not any(det(part).fault for part in letter.args):
             left, right = letter.args
             return context.normal(det(left) ** shape(right)[0] * det(right) ** shape(left)[0])
+        if "entries" in context.modes and (expansion := entries.det(context, letter)) is not None:
+            return context.normal(expansion)
         return context.atom(det(ordered([letter, context.canonical(letter.T)])[0]))
 
     if square.sort in SCALARS or not context.normal(square):
