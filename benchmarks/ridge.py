@@ -155,7 +155,6 @@ ROWS = [
     given_lam(784, 3000, 0.1, LARGE),
     given_lam("letter", 6000, 0.1, LARGE),
     given_lam("letter", 15000, 0.1, LARGE),
-    given_lam(10, 15000, 1.0, LARGE),
     # Too ill-conditioned for single precision, and for conjugate gradients.
     given_lam(10, 5000, 1e-5, {"scikit-learn": 1.5}, most_error=1e-8),
     chosen_lam(2000, "gcv"),

@@ -58,7 +58,8 @@ def lam_for_df(measure: Measure, top: float, bottom: float, df: float) -> float:
 def _descend(measure: Measure, top: float, bottom: float, df: float) -> tuple[Floats, ...]:
     """Log λ, score and df from ∞ and `top` down to the first grid point past `df` or `bottom`."""
     steps = max(1, math.ceil((math.log(top) - math.log(bottom)) / STEP))
-    logs = np.append(math.inf, np.linspace(math.log(top), math.log(bottom), steps + 1))
+    logs = math.log(top) + (math.log(bottom) - math.log(top)) / steps * np.arange(-1, steps + 1)
+    logs[0] = math.inf
     scores, dfs = np.empty((2, len(logs)))
     for start in range(0, len(logs), BATCH):
         batch = slice(start, start + BATCH)

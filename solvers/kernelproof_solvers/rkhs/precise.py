@@ -20,7 +20,7 @@ import numpy as np
 from flint import arb, arb_mat, ctx
 from numpy.typing import NDArray
 
-from ..kernels import Kernel
+from ..kernels import Kernel, as_balls
 from ..validation import AccuracyError, Floats
 from .null_space import NullSpace
 
@@ -31,7 +31,6 @@ GUARD_BITS = 128
 BLOCK = 8  # Finished columns move to FLINT's matrices in groups of this many.
 MOST_WORK = 6e9  # In units of about 10 ns.
 
-_balls: Any = np.frompyfunc(arb, 1, 1)
 _midpoints = np.frompyfunc(arb.mid, 1, 1)  # Radii grow far faster than the true errors do.
 _precision_lock = threading.RLock()
 
@@ -54,7 +53,7 @@ class PreciseFunction:
             for start in range(0, len(X), step):
                 rows = X[start : start + step]
                 terms = np.hstack(
-                    [self.null(rows, _balls), self.kernel.precise(rows, self.centres)]
+                    [self.null(rows, as_balls), self.kernel.precise(rows, self.centres)]
                 )
                 values[start : start + step] = terms @ coef
         return values
@@ -77,11 +76,11 @@ class PreciseFeatures:
         self.boost = math.ceil(max(size, math.log2(lam) - math.log2(w.min())) + GUARD_BITS)
         self.bits = math.ceil((self.boost if null.size else size) - floor) + GUARD_BITS
         with _precision(self.bits):
-            self._factor(_balls(w), arb((1, floor)))
+            self._factor(as_balls(w), arb((1, floor)))
 
     def _factor(self, w: Balls, floor: arb) -> None:
         X, n = self.X, len(self.X)
-        self.lines = self.null(X, _balls)
+        self.lines = self.null(X, as_balls)
         self.boosted = self.lines * arb((1, self.boost))
         rest = _midpoints(_diagonal(self.kernel, X) + (self.boosted * self.lines).sum(axis=1))
         blocks: list[arb_mat] = []
@@ -119,7 +118,7 @@ class PreciseFeatures:
     def function(self, beta: Floats) -> PreciseFunction:
         """x -> φ(x)·beta, as an expansion on the pivot rows."""
         with _precision(self.bits):
-            coef = _balls(beta)
+            coef = as_balls(beta)
             for j, row in reversed(list(enumerate(self.triangle))):
                 coef[j] = (coef[j] / row[j]).mid()
                 coef[:j] -= np.array(row[:j], dtype=object) * coef[j]
@@ -135,7 +134,7 @@ def has_more_digits(kernel: Kernel) -> bool:
 
 def _diagonal(kernel: Kernel, X: Floats) -> Any:
     if kernel.is_radial:
-        return _balls(np.ones(len(X)))
+        return as_balls(np.ones(len(X)))
     groups = (X[start : start + 4] for start in range(0, len(X), 4))
     return np.concatenate([kernel.precise(group, group).diagonal() for group in groups])
 

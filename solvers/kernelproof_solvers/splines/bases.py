@@ -15,6 +15,7 @@ from scipy.interpolate import BSpline
 from scipy.linalg import block_diag
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 
+from ..compiled import in_threads
 from ..validation import (
     Floats,
     checked_choice,
@@ -25,6 +26,8 @@ from ..validation import (
 )
 
 Knots = int | ArrayLike
+
+THREADED_ROWS = 20_000
 
 
 class _Basis(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -67,8 +70,12 @@ class _Basis(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         require_memory(8 * len(features) * sum(self._widths), "the basis matrix")
         # One function to a row, so that each is contiguous, and no block is copied.
         rows = np.zeros((sum(self._widths), len(features)))
-        for j, block in enumerate(np.split(rows, np.cumsum(self._widths)[:-1])):
-            self._fill_block(block, j, features[:, j] - self._origin(self.bounds_[j]), 0)
+        blocks = np.split(rows, np.cumsum(self._widths)[:-1])
+
+        def fill(j: int) -> None:
+            self._fill_block(blocks[j], j, features[:, j] - self._origin(self.bounds_[j]), 0)
+
+        in_threads(fill, range(len(blocks)), when=len(features) >= THREADED_ROWS)
         return rows.T
 
     def penalty(self, derivative: int = 2) -> Floats:
