@@ -80,7 +80,7 @@ def _run(
     if single:  # Spend the few digits, and the small range, on what varies.
         scale, gamma = gamma if form == EXPONENTIAL else gamma**0.5, 1.0
     panels, norms = aligned(padded(m) * p, out.dtype), np.zeros(padded(m), out.dtype)
-    if expanded := form == GAUSSIAN and p >= 8:
+    if expanded := form == GAUSSIAN and p >= 12:
         origin = np.add.reduce(centres) / m
         _pack(centres, origin, scale, panels, norms)
         expanded = gamma * float(norms.max()) <= (30 if single else 4)
@@ -129,15 +129,12 @@ def _pack(
 ) -> None:
     """The last centre fills the spare lanes."""
     (m, p), width = centres.shape, lanes(panels)
-    for first in range(0, m, width):
-        for lane in range(width):
-            row, place = np.uintp(min(first + lane, m - 1)), first * p + lane
-            for k in range(p):
-                panels[np.uintp(place + k * width)] = (centres[row, k] - origin[k]) * scale
-        squares = filled(panels, 0.0)
-        for k in range(first * p, (first + width) * p, width):
-            squares = squares + load(panels, k) * load(panels, k)
-        store(norms, first, squares)
+    for j in range(len(norms)):
+        row, place, norm = np.uintp(min(j, m - 1)), (j - j % width) * p + j % width, 0.0
+        for k in range(p):
+            value = (centres[row, k] - origin[k]) * scale
+            panels[np.uintp(place + k * width)], norm = value, norm + value * value
+        norms[j] = norm
 
 
 @compiled_with(fastmath={"reassoc", "contract"})

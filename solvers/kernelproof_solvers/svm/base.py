@@ -58,7 +58,7 @@ class Training:
         if not self.diagonal[self.present].max() < 1e150:
             raise ValueError("The kernel overflows on these features; rescale them or lower gamma.")
         self.dense = X if self.kernel.name == "precomputed" else None
-        costly = self.kernel.name != "linear" and entry_cost(self.kernel, X) > 1.5
+        costly = self.kernel.name != "linear" and entry_cost(self.kernel, X) > 0.62
         if (
             self.dense is None
             and costly
@@ -178,15 +178,17 @@ class SupportVectorMachine(BaseEstimator):  # type: ignore[misc]
         self._kernel.check_domain(points)
         return points - self._origin if self._origin.any() else points
 
-    def _values(self, points: Floats) -> Floats:
+    def _values(self, points: Floats, dtype: type = np.float64) -> Floats:
         """f of every machine: a row for each machine, a column for each point."""
         values = np.repeat(self._offsets[:, None], len(points), axis=1)
         if self._slopes is not None:
             values += self._slopes @ points.T
         for users, centres, coef in self._terms:
-            values[users] += self._kernel.sums(points, centres, coef).T
+            values[users] += self._kernel.sums(points, centres, coef, dtype=dtype).T
         for k, function in self._extended.items():
             values[k] = function(points)
+        if not np.isfinite(values).all():
+            raise ValueError("The kernel overflows on these features; rescale them.")
         return values
 
     def _require_fitted(self) -> None:

@@ -39,7 +39,8 @@ class Decomposition:
         self.everyone = np.arange(n)
         self.beta, self.f = np.zeros(n), np.zeros(n)
         self.trusted_beta, self.trusted_f, self.change = np.zeros((3, n))
-        self.epsilon = dual.epsilon
+        self.inset = 0.0  # How far inside the margin or the tube the steps aim.
+        self.gap = math.inf  # At the last check.
         self.single = n > _WHOLE and 1e-12 < gram.largest < 1e12
         self.spent = 0.0  # Rough nanoseconds.
         self.setbacks = 0  # Rounds whose Newton steps did not end.
@@ -64,33 +65,46 @@ class Decomposition:
             top, bottom = dual.extremes(dual.slopes(self.beta, self.f, everyone, self.epsilon))
             violation, noise = top - bottom, 4 * errors.max()
             certificate = dual.certify(self.beta, self.f, errors + doubts, (top + bottom) / 2)
-            if certificate.gap <= 4 * self.tol or violation <= 8 * noise:  # Worth a sort.
+            settled = violation <= 8 * noise
+            if certificate.gap <= 4 * self.tol or settled:  # Worth a sort.
                 certificate = dual.certify(self.beta, self.f, errors + doubts)
+            self.gap = certificate.gap
             enough, most_noise = self._accuracy(certificate)
-            accurate = noise <= most_noise and violation <= max(2 * enough, 8 * noise)
+            accurate = noise <= most_noise and (settled or violation <= 2 * enough)
             if accurate and certificate.gap <= self.tol:
                 return certificate
             self._update(doubts.nonzero()[0])
-            if noise > 1e-2 or (noise > most_noise and violation <= 8 * noise):
+            if noise > 1e-2 or (noise > most_noise and settled):
                 return None
 
-            # The gap is about proportional to the violation.
-            wanted = violation * min(0.5, 0.4 * self.tol / max(certificate.gap, 1e-300))
-            aim = self.epsilon
-            if certificate.gap > self.tol and self._is_nearly_hard():
-                # Aim just inside the margin, where C does not multiply what error remains.
-                wanted = 0.1 * self.tol * certificate.primal / np.abs(self.beta).sum()
-                aim = dual.epsilon - 4 * max(min(wanted, enough), noise)
-                aim = max(aim, 0.0) if dual.is_two_sided else aim
-                wanted = min(wanted, violation / 2) if aim == self.epsilon else wanted
-            if (
-                violation <= 8 * noise
-                and target <= 2 * noise
-                and dual.epsilon - aim <= 2 * (dual.epsilon - self.epsilon)
-            ):
+            inset, wanted = self._next_aim(certificate, violation, noise, enough)
+            same_aim = self.inset / 2 <= inset <= 2 * self.inset
+            if settled and target <= 2 * noise and same_aim:
                 return self._certify_interpolation(errors) if accurate else None
-            self.epsilon, target = aim, max(min(wanted, enough), noise)
+            self.inset, target = inset, max(min(wanted, enough), noise)
         return None
+
+    @property
+    def epsilon(self) -> float:
+        return self.dual.epsilon - self.inset
+
+    def _next_aim(
+        self, certificate: Certificate, violation: float, noise: float, enough: float
+    ) -> tuple[float, float]:
+        """How far inside the margin the next descent aims, and the violation that it may leave."""
+        dual, total = self.dual, np.abs(self.beta).sum()
+        if certificate.gap <= self.tol:
+            return self.inset, violation / 2
+        if not (total and self._is_nearly_hard()):
+            # The gap is about proportional to the violation.
+            return 0.0, violation * min(0.5, 0.4 * self.tol / certificate.gap)
+        # Just inside the margin, C does not multiply what error remains. The primal may still be
+        # far too high, so the dual says how much of it that may cost.
+        value = np.einsum("i,i->", self.beta, dual.y - self.f / 2) - dual.epsilon * total
+        wanted = 0.1 * self.tol * max(value, 0.0) / total
+        inset = 4 * max(min(wanted, enough), noise)
+        inset = min(inset, dual.epsilon) if dual.is_two_sided else inset
+        return inset, min(wanted, violation / 2) if inset == self.inset else wanted
 
     def _accuracy(self, certificate: Certificate) -> tuple[float, float]:
         """A violation that is small enough for f, and the most rounding error that f may have."""

@@ -59,6 +59,14 @@ class Gram:
         roots = np.sort(self.roots[self.roots > 0])
         return max(1.0, float(roots[-1] / roots[len(roots) // 2]) / 100)
 
+    def bounds(self, C: float, weights: Floats) -> Floats:
+        """C times the weights, if the solver's arithmetic can take that."""
+        if not C * float(weights.max()) * max(self.largest, 1.0) < 1e150:
+            raise ValueError("C times the weights and the kernel overflows; lower C.")
+        if not C * float(weights.min()) > 0:
+            raise ValueError("C times the smallest weight underflows to zero; raise C.")
+        return C * weights
+
     def keep_matrix(self) -> None:
         """Compute all of K now, in double precision, if there is room for it beside a block."""
         if self.dense is None and 12 * (len(self.rows) + 64) ** 2 < self.memory:

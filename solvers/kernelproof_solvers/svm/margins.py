@@ -28,24 +28,25 @@ class Classifier:
         self.intercept, self.tol, self.exact = intercept, tol, exact
 
     def soft_margin(self, C: float) -> tuple[Solution, float]:
-        dual = Dual.of_classes(self.signs, C * self.weights, self.intercept)
+        dual = Dual.of_classes(self.signs, self.gram.bounds(C, self.weights), self.intercept)
         return solve(self.gram, dual, self.tol, self.exact), C
 
     def maximal_margin(self) -> tuple[Solution, float]:
         self.weights = np.ones(len(self.signs))
         self._require_distinct_classes()
         natural = self._natural_cost()
-        for factor in (
-            *(factor for factor in (1e4, 1e8, 1e16) if factor < self._reach),
-            self._reach,
-        ):
-            solution, C = self.soft_margin(natural * factor)
+        for factor in (1e4, 1e8, 1e16, self._reach):
+            solution, C = self.soft_margin(natural * min(factor, self._reach))
             if self._is_hard(solution, C):
                 return solution, math.inf
-        # A separating f would have ‖f‖² = Σ|β| ≥ C.
+            # A separating f has no loss, so its ½‖f‖² is at least the optimum at any C.
+            least_squared_norm = 2 * solution.certificate.primal * (1 - solution.certificate.gap)
+            if least_squared_norm > natural * self._reach or factor >= self._reach:
+                break
         raise ValueError(
-            f"The classes are not separable with this kernel (no margin exceeds {C**-0.5:.1e}), so "
-            "there is no maximal margin classifier. Use a finite C."
+            "The classes are not separable with this kernel (no margin exceeds "
+            f"{least_squared_norm**-0.5:.1e}), so there is no maximal margin classifier. "
+            "Use a finite C."
         )
 
     def slack_budget(self, budget: float) -> tuple[Solution, float]:

@@ -14,17 +14,22 @@ from .solver import Solution
 
 Pair = tuple[int, int]
 
+_ROWS = 3000  # Larger machines gain from decomposition.
 _BATCH_ROWS = 4000
 
 
-def fit_pairs(training: Training, codes: Indices, bounds: Floats) -> Iterator[tuple[Pair, Machine]]:
-    """The pairs of classes that were settled. `bounds` is C times the weights."""
-    gram = training.gram(np.arange(len(codes)), 1 / thread_count())
+def fit_pairs(
+    training: Training, codes: Indices, C: float, weights: Floats
+) -> Iterator[tuple[Pair, Machine]]:
+    """The pairs of classes that were settled."""
+    present = training.present
+    gram, codes = training.gram(present, 1 / thread_count()), codes[present]
+    bounds = gram.bounds(C, weights[present])
     members = [(codes == k).nonzero()[0] for k in range(codes.max() + 1)]
     batches: list[list[Pair]] = []
     total, longest = _BATCH_ROWS, 0
     for i, j in combinations(range(len(members)), 2):
-        if (size := len(members[i]) + len(members[j])) <= quick.SMALL:
+        if (size := len(members[i]) + len(members[j])) <= _ROWS:
             if total >= _BATCH_ROWS:
                 batches.append([])
                 total = 0
@@ -49,7 +54,7 @@ def fit_pairs(training: Training, codes: Indices, bounds: Floats) -> Iterator[tu
         )
         spare.append(storage)
         return [
-            (pair, Machine(rows[start:end], Solution(beta[start:end], certificate)))
+            (pair, Machine(present[rows[start:end]], Solution(beta[start:end], certificate)))
             for pair, start, end, certificate in zip(
                 pairs, [0, *ends], ends, certificates, strict=False
             )

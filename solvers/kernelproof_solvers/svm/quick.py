@@ -11,15 +11,14 @@ from typing import NamedTuple
 import numpy as np
 from numba.extending import register_jitable
 
-from ..compiled import compiled
-from ..simd import aligned, filled, lanes, load, padded, store
+from ..compiled import compiled_with
+from ..simd import aligned, filled, lanes, load, padded, spread, square, store
 from ..tiles import POLYNOMIAL, kernel_values, read_only
 from ..validation import Floats, Indices
 from .dual import EXACT, ROUNDING, Certificate, Dual, measure_gap
 from .gram import Gram
 from .steps import pair_steps, slopes_at
 
-SMALL = 3000  # Up to this many rows, the whole kernel matrix may be computed.
 _FOCUS = 512  # The most rows that `_focus` takes.
 _LOOK_UP = -1  # In place of a kernel's form: X is the kernel matrix.
 
@@ -36,7 +35,7 @@ def can_take(gram: Gram, size: int, effort: Effort) -> bool:
     p = _features(gram)
     compiled_kernel = gram.kernel.is_radial or gram.kernel.is_polynomial
     return (
-        (gram.dense is not None or (compiled_kernel and size * p <= (2**18 if p <= 128 else 2**15)))
+        (gram.dense is not None or (compiled_kernel and size * p <= 2**18))
         and 8 * _storage_size(gram, size, effort) <= gram.memory
         and gram.leverage == 1
     )
@@ -61,23 +60,25 @@ def attempt(
         (gram.X, gram.kernel.shape) if gram.dense is None else (gram.dense, (_LOOK_UP, 0.0, 0.0, 0))
     )
     beta, results = np.zeros(len(rows)), np.full((len(ends), 4), np.inf)
+    indices = np.empty(3 * len(rows), np.intp)
     _attempt(
         *shape, read_only(X), gram.rows[rows], gram.diagonal[rows], np.array([0, *ends]),
-        dual.y, dual.lo, dual.hi, dual.epsilon, tol, exact, *effort, storage, beta, results,
+        dual.y, dual.lo, dual.hi, dual.epsilon, tol, exact, *effort,
+        storage, indices, beta, results,
     )  # fmt: skip
     return beta, [Certificate(*row) if row[-1] <= tol else None for row in results.tolist()]
 
 
 def _storage_size(gram: Gram, size: int, effort: Effort) -> int:
     focus = padded(min(_FOCUS, size // 2, effort.rows))
-    return padded(size) * (effort.rows + 4 + _features(gram)) + focus * (focus + 7)
+    return padded(size) * (effort.rows + 6 + _features(gram)) + focus * (focus + 7)
 
 
 def _features(gram: Gram) -> int:
     return int(gram.X.shape[1]) if gram.dense is None else 0
 
 
-@compiled
+@compiled_with(_nrt=False)  # It allocates nothing, and compiles sooner without counting references.
 def _attempt(
     form: int,
     gamma: float,
@@ -96,6 +97,7 @@ def _attempt(
     most_rows: int,
     most_steps: int,
     storage: Floats,
+    indices: Indices,
     all_beta: Floats,
     results: Floats,
 ) -> None:
@@ -105,9 +107,9 @@ def _attempt(
         rows, y, beta = all_rows[start:stop], all_y[start:stop], all_beta[start:stop]
         lo, hi, m = all_lo[start:stop], all_hi[start:stop], len(rows)
         size = m + -m % width
-        table = storage[: size * (4 + p + most_rows)].reshape(4 + p + most_rows, size)
-        lines, columns, K = table[:4], table[4 : 4 + p], table[4 + p :]
-        slots, f, errors = np.empty(m, np.intp), np.empty(m), np.empty(m)
+        table = storage[: size * (6 + p + most_rows)].reshape(6 + p + most_rows, size)
+        lines, K, panels = table[:4], table[4 + p : -2], storage[4 * size :]
+        slots, f, errors = indices[:m], table[-2], table[-1]
         largest = 1e-300
         for j in range(size):
             i = min(j, m - 1)
@@ -117,10 +119,11 @@ def _attempt(
             lines[2, j], lines[3, j], K[0, j] = diagonal[start + i], j, 0.0
             slots[i], largest = -1, max(largest, diagonal[start + i])
             for k in range(p):
-                columns[k, j] = X[rows[i], k]
+                panels[np.uintp((j - j % width) * p + k * width + j % width)] = X[rows[i], k]
 
+        # Bursts of steps on all rows find the rows that matter, and `_focus` settles those.
         used, left, target = 0, most_steps, EXACT if exact else 3 * tol
-        flat, burst = ROUNDING * largest, 100
+        flat, burst = ROUNDING * largest, min(100, left)
         while left > 0 and target >= EXACT:
             taken, missing = pair_steps(K, slots, lines, beta, lo, hi, epsilon, target, flat, burst)
             left, burst = left - taken, burst - taken
@@ -131,20 +134,24 @@ def _attempt(
                 for j in range(size if form == _LOOK_UP else 0):
                     K[used, j] = X[row, rows[min(j, m - 1)]]
                 for j in range(0, 0 if form == _LOOK_UP else size, width):
-                    total = filled(K, 0.0)
+                    total = waiting = filled(K, 0.0)  # Two sums take turns, which is quicker.
                     for k in range(p):
-                        x = load(columns, k * size + j)
-                        d = x - X[row, k]
-                        total = total + (x * X[row, k] if form == POLYNOMIAL else d * d)
-                    store(K, used * size + j, kernel_values(form, gamma, coef0, degree, total))
+                        z, x = load(panels, j * p + k * width), spread(X, row * p + k)
+                        term = z * x if form == POLYNOMIAL else square(z - x)
+                        total, waiting = waiting, total + term
+                    values = kernel_values(form, gamma, coef0, degree, total + waiting)
+                    store(K, used * size + j, values)
                 used, burst = used + 1, burst + 1
                 continue
             if burst == 0:
                 spare = storage[table.size :]
-                left -= _focus(K, slots, lines, beta, lo, hi, epsilon, target, flat, left, spare)
+                left -= _focus(
+                    K, slots, lines, beta, lo, hi, epsilon, target, flat, left, spare, indices[m:]
+                )
                 burst = 20 + used // 4
                 continue
 
+            # The steps have ended. Compute f afresh, and judge it.
             noise = ROUNDING / 4
             for j in range(m):
                 f[j] = 0.0
@@ -173,7 +180,7 @@ def _attempt(
             target *= 0.4 * tol / gap
 
 
-@register_jitable  # type: ignore[untyped-decorator]
+@register_jitable(_nrt=False)  # type: ignore[untyped-decorator]
 def _focus(
     K: Floats,
     slots: Indices,
@@ -186,6 +193,7 @@ def _focus(
     flat: float,
     limit: int,
     storage: Floats,
+    indices: Indices,
 ) -> int:
     """Take shorter steps, on only the rows of K that are at hand and still in play.
 
@@ -194,7 +202,7 @@ def _focus(
     m, top, bottom = len(beta), -np.inf, np.inf
     for i in range(m):
         top, bottom = max(top, lines[0, i]), min(bottom, lines[1, i])
-    chosen, own_slots, count = np.empty(m, np.intp), np.empty(m, np.intp), 0
+    chosen, own_slots, count = indices[:m], indices[m:], 0
     for i in range(m):
         if slots[i] >= 0 and (lines[0, i] > bottom or lines[1, i] < top):
             chosen[count], own_slots[count], count = i, count, count + 1

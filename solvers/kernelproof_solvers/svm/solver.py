@@ -28,13 +28,13 @@ class Solution(NamedTuple):
 
 def solve(gram: Gram, dual: Dual, tol: float, exact: bool) -> Solution:
     """Reach a gap of `tol`, and with `exact` the optimum itself, or raise AccuracyError."""
-    if not max(float(dual.hi.max()), -float(dual.lo.min())) * max(gram.largest, 1.0) < 1e150:
-        raise ValueError("C times the weights and the kernel overflows; lower C.")
-    n, count = len(dual.y), gram.kernel.feature_count(gram.X.shape[1])
+    n, p = len(dual.y), gram.X.shape[1]
+    count = gram.kernel.feature_count(p)
     few = n > 100 and count < n and (gram.is_linear or 32 * n * count <= gram.memory)
     start = None
-    cheap = n <= (400 if gram.is_linear else quick.SMALL)
-    effort = quick.Effort(n, 12 * n + 400) if cheap else quick.Effort(128, 800)
+    # A small problem may as well have every row of the kernel matrix.
+    cheap = n <= (400 if gram.is_linear else 1200) or (gram.dense is not None and n <= 2000)
+    effort = quick.Effort(n, 8 * n + 4000) if cheap else quick.Effort(min(128, 1 + 2**14 // p), 800)
     if dual.intercept and n <= 20_000 and quick.can_take(gram, n, effort):
         storage = quick.make_storage(gram, n, effort)
         start, (certificate,) = quick.attempt(
@@ -46,10 +46,11 @@ def solve(gram: Gram, dual: Dual, tol: float, exact: bool) -> Solution:
 
     search = Decomposition(gram, dual, tol, exact)
     if start is not None:
-        search.restart(start, nearly_optimal=int(np.count_nonzero(start)) < 40)
+        search.restart(start, nearly_optimal=cheap or int(np.count_nonzero(start)) < 40)
     certificate = search.solve(interior.estimated_cost(n, count) / 3 if few else math.inf)
     start = search.beta
-    if certificate is None and few:
+    # A search that came near the optimum, and still failed, lacks only digits.
+    if certificate is None and few and (search.out_of_budget or search.gap > 1e-2):
         start = interior.propose(gram.kernel.features(gram.points(search.everyone)), dual)
         search.restart(start.copy(), nearly_optimal=True)
         certificate = search.solve()

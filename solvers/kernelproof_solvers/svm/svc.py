@@ -88,7 +88,7 @@ class SVC(ClassifierMixin, SupportVectorMachine):  # type: ignore[misc]
             contests = [*combinations(range(count), 2)]
             users = (np.ravel(np.array(contests)).argsort(kind="stable") // 2).reshape(count, -1)
             if C is not None:
-                found |= {pair: (fit, C) for pair, fit in fit_pairs(training, codes, C * weights)}
+                found |= {pair: (fit, C) for pair, fit in fit_pairs(training, codes, C, weights)}
         left = [contest for contest in contests if contest not in found]
         share = 1 / min(len(left), thread_count()) if len(left) > 1 else 1.0
 
@@ -134,8 +134,28 @@ class SVC(ClassifierMixin, SupportVectorMachine):  # type: ignore[misc]
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         points = self._points(X)
         if len(self.classes_) == 2:
-            return np.asarray(self.classes_[1 * (self._values(points)[0] > 0)])
+            return np.asarray(self.classes_[1 * self._is_positive(points)])
         return np.asarray(self.classes_[self._scores(points).argmax(axis=0)])
+
+    def _is_positive(self, points: Floats) -> NDArray[np.bool_]:
+        """Whether f > 0. Single precision is twice as quick, and decides all but close calls."""
+        doubt = self._single_error() if len(points) > 500 else math.inf
+        if doubt > 0.25:
+            return np.asarray(self._values(points)[0] > 0)
+        values = self._values(points, np.float32)[0]
+        close = np.abs(values) <= doubt
+        values[close] = self._values(points[close])[0]
+        return np.asarray(values > 0)
+
+    def _single_error(self) -> float:
+        """The error of f in single precision, if every term erred the same way."""
+        if self._kernel.name != "rbf":
+            return math.inf
+        centres = self.support_vectors_
+        offsets = centres - centres.mean(axis=0)
+        reach = self.gamma_ * float(np.einsum("ij,ij->i", offsets, offsets).max())
+        roundings = (8 + math.sqrt(centres.shape[1])) * (1 + reach)
+        return 2.0**-24 * roundings * float(np.abs(self.dual_coef_).sum())
 
     def _scores(self, points: Floats) -> Floats:
         """A row for each class: its votes, plus less than half a vote by its decision values."""

@@ -50,9 +50,10 @@ class SVR(RegressorMixin, SupportVectorMachine):  # type: ignore[misc]
         is_offset = training.intercept and high - low <= min(abs(low), abs(high))
         shift = low if is_offset else 0.0
         unit = math.ldexp(1.0, math.frexp(max(high - shift, shift - low))[1] - 1)
-        bound = C / unit * weights[rows]
+        gram = training.gram(rows)
+        bound = gram.bounds(C / unit, weights[rows])
         dual = Dual((targets - shift) / unit, -bound, bound, epsilon / unit, training.intercept)
-        solution = solve(training.gram(rows), dual, training.tol, training.exact)
+        solution = solve(gram, dual, training.tol, training.exact)
 
         group, users = np.zeros(len(features), np.intp), np.zeros((1, 1), np.intp)
         coef = self._keep(features, training, [Machine(rows, solution)], group, users)

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
 from kernelproof_solvers import SVC, SVR, AccuracyError
-from kernelproof_solvers.svm import extended, quick
+from kernelproof_solvers.svm import extended
 
 CASES = sorted((Path(__file__).parents[2] / "data" / "cases").glob("sv*.json"))
 MATRICES = {
@@ -48,7 +48,8 @@ def true_gap(model, X, y, weights=1.0):
     assert abs(beta.sum()) <= 1e-13 * np.abs(beta).sum() or not model.fit_intercept
     f = MATRICES[model.kernel](X, X[support]) @ beta
     residual, epsilon = y - f - model.intercept_[0], getattr(model, "epsilon", 0)
-    assert np.allclose(values(model, X), y - residual, 0, 1e-8)
+    rounding = 1e-8 + np.finfo(float).eps * np.abs(beta).sum()
+    assert np.allclose(values(model, X), y - residual, 0, rounding)
     if isinstance(model, SVC):
         assert (beta * y[support] > 0).all()
     loss = y * residual if isinstance(model, SVC) else np.abs(residual) - epsilon
@@ -95,8 +96,7 @@ def test_small_fits_close_the_gap(kind, kernel, seed, n, power, intercept):
         ("min", 1, {}),
     ],
 )
-def test_large_fits_reach_and_report_their_gap(kind, kernel, p, options, monkeypatch):
-    monkeypatch.setattr(quick, "SMALL", 400)  # So that few rows count as many.
+def test_large_fits_reach_and_report_their_gap(kind, kernel, p, options):
     X, y = sample(kind, 2100, p)
     X = X / (p**0.5 if p > 12 else 1)
     model = kind(kernel, 0.5, 3, 1, **options).fit(X, y)
@@ -177,6 +177,14 @@ def test_a_large_c_on_separable_rows_still_closes_the_gap():
     y = np.where(np.sin(2 * X[:, 0]) + X[:, 1] > 1.5, 1, -1)
     model = SVC(gamma=0.5, C=1e12).fit(X + 0.1 * np.outer(y, [0, 1]), y)
     assert true_gap(model, X + 0.1 * np.outer(y, [0, 1]), y) <= 1e-6
+
+
+@pytest.mark.parametrize("kind", [SVC, SVR])
+def test_weights_of_many_sizes_need_no_more_digits(kind, monkeypatch):
+    monkeypatch.setattr(extended, "_WORK", 0)
+    X, y = sample(kind, 2100, 3)
+    weights = 10 ** np.random.default_rng(0).uniform(-6, 7, len(y))
+    assert true_gap(kind(gamma=0.5).fit(X, y, weights), X, y, weights) <= 1e-6
 
 
 def test_a_problem_past_the_limit_says_why(monkeypatch):

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.optimize import linprog
+from scipy.optimize import brentq, linprog
 from sklearn import svm
 from sklearn.datasets import load_iris, make_blobs
 from sklearn.exceptions import NotFittedError
@@ -83,6 +83,33 @@ def test_tied_votes_go_to_the_larger_decision_values():
     tied = (a * c > 0) & (a * b < 0)
     assert tied.any()
     assert (model.predict(new) == np.argmax([a + b, c - a, -b - c], axis=0))[tied].all()
+
+
+@pytest.mark.parametrize("offset", [0, 1e6])
+def test_labels_follow_the_decision_values_even_on_the_boundary(offset):
+    X, y = overlapping()
+    model = SVC(C=10).fit(X + offset, y)
+    ends = X[[model.decision_function(X + offset).argmin(), model.predict(X + offset).argmax()]]
+
+    def along(t):
+        return offset + np.outer(1 - t, ends[0]) + np.outer(t, ends[1])
+
+    root = brentq(lambda t: model.decision_function(along(t))[0], 0, 1)
+    points = along(root + np.geomspace(1e-9, 1, 600) * np.resize([1, -1], 600))
+    assert (model.predict(points) == np.sign(model.decision_function(points))).all()
+
+
+def test_an_overflow_in_prediction_is_named():
+    X, y = overlapping()
+    with pytest.raises(ValueError, match="overflows"):
+        SVC("poly").fit(X, y).predict(1e200 * X)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize(("size", "message"), [(1e300, "overflows"), (1e-300, "underflows")])
+def test_extreme_products_of_c_and_the_weights_are_named(classes, size, message):
+    with pytest.raises(ValueError, match=message):
+        SVC(C=size).fit(overlapping()[0], np.arange(40) % classes, np.full(40, size))
 
 
 @pytest.mark.parametrize("width", [1, 1e-9])
