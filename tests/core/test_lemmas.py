@@ -9,7 +9,7 @@ from kernelproof.core.sorts import REAL
 from kernelproof.search.refute import Search
 
 n, p = b.sizes("n p")
-(i,) = b.indices("i")
+i, j = b.indices("i j")
 x, y, z = b.reals("x y z")
 f = b.function("f", REAL, REAL)
 A, B, X, Y = b.matrix("A", n, n), b.matrix("B", n, n), b.matrix("X", n, p), b.matrix("Y", p, n)
@@ -39,6 +39,9 @@ ARGUMENTS = {
     "operator_norm": (Y, u),
     "trace_of_definite": (A, B),
     "cauchy_schwarz_for_forms": (A, u, v),
+    "cauchy_schwarz_for_integrals": (x, y, z, f(x, y), x - 1),
+    "definite_entries": (A, *b.integers("r s")),
+    "triangular_determinant": (b.table(i, j, n, n, b.indicator(i >= j + x) * A[i, j]),),
     "chord": (z, x, y),
     "linear_substitution": (x, y, z, x * f(x, y), y + 2, z),
     "fubini": (x, z, 2 * z, y, z - 1, z**2, f(x, y)),

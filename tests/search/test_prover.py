@@ -57,6 +57,10 @@ def row(index):
     return b.table(j, k, p, 1, X[index, j])
 
 
+def energy(function):
+    return b.integral(x, a, c, function(x) ** 2)
+
+
 def sigmoid(value):
     return 1 / (1 + exp(-value))
 
@@ -538,6 +542,20 @@ CASES = {
         eq(S_(row(i) * row(i).T).inv * d, (X.T * X).inv * d),
         eq(S_(row(i) * row(i).T).inv * d, (X.T * X + Ip).inv * d),
     ),
+    "square integrals": (
+        b.integral(x, a, c, h(x) * other(x)) ** 2 <= energy(h) * energy(other),
+        b.integral(x, a, c, h(x) * other(x)) <= energy(h) * energy(other),
+    ),
+    "definite entries": (A[1, n] ** 2 <= A[1, 1] * A[n, n], A[1, n] <= A[1, 1], b.psd(A)),
+    "Cholesky factor": (
+        eq(det(A * A.T), b.product(i, 1, n, A[i, i]) ** 2),
+        eq(det(A + A.T), b.product(i, 1, n, 2 * A[i, i])),
+        each(each(b.implies(i < j, eq(A[i, j], 0)), j)),
+    ),
+    "series in a product": (
+        eq(total(k, 0, b.INFINITY, (u.T * v) ** k / b.factorial(k)), exp(u.T * v)),
+        eq(total(k, 0, b.INFINITY, (u.T * v) ** k / b.factorial(k)), exp(u.T * u)),
+    ),
     "a range may be empty": (b.implies(m <= n, x > 0), x > 0, forall(i, m, n, x > 0)),
     "sizes are positive": (eq(h(n), 0), eq(h(0), 0), b.every(m, eq(h(m), 0))),
     "entries of the identity": (eq(In[n, n], 1), S_(In[i, 1]) <= 0),
@@ -546,6 +564,7 @@ CASES = {
 
 OUTSIDE_HELP = {
     "series": "sympy",
+    "series in a product": "sympy",
     **dict.fromkeys(("slopes", "Bernoulli", "recurrence", "chords"), "z3"),
     "soft maximum": "z3",
     "perceptron": "z3",

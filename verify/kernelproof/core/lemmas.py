@@ -24,6 +24,7 @@ from kernelproof.core.build import (
     ne,
     norm,
     pd,
+    product,
     psd,
     rank,
     sin,
@@ -157,6 +158,31 @@ def cauchy_schwarz_for_forms(square: Term, u: Term, v: Term) -> Term:
     return implies(psd(square), cross**2 <= left * right)
 
 
+def cauchy_schwarz_for_integrals(x: Term, lo: Term, hi: Term, a: Term, b: Term) -> Term:
+    if any(x in condition.free for condition in conditions(a * b)):
+        return TRUE  # a square might not be integrable
+    cross, left, right = (integral(x, lo, hi, part) for part in (a * b, a**2, b**2))
+    return cross**2 <= left * right
+
+
+def definite_entries(square: Term, i: Term, j: Term) -> Term:
+    inside = between(1, i, shape(square)[0]) & between(1, j, shape(square)[0])
+    first, second, cross = square[i, i], square[j, j], square[i, j]
+    bounded = (first >= 0) & (cross**2 <= first * second) & (2 * abs(cross) <= first + second)
+    return implies(psd(square) & inside, bounded)
+
+
+def triangular_determinant(square: Term) -> Term:
+    size = shape(square)[0]
+    i, j = (fresh(symbol(name, INT), square.free) for name in "ij")
+    lower, upper = (
+        forall(i, 1, size, forall(j, 1, size, implies(i < j, eq(entry, 0))))
+        for entry in (square[i, j], square[j, i])
+    )
+    diagonal = eq(det(square), product(i, 1, size, square[i, i]))
+    return implies(lower, diagonal) & implies(upper, diagonal)
+
+
 def chord(weight: Term, a: Term, b: Term) -> Term:
     """exp is convex, and log is concave."""
     mean = weight * a + (1 - weight) * b
@@ -213,6 +239,9 @@ LEMMAS: dict[str, Callable[..., Term]] = {
         operator_norm,
         trace_of_definite,
         cauchy_schwarz_for_forms,
+        cauchy_schwarz_for_integrals,
+        definite_entries,
+        triangular_determinant,
         chord,
         linear_substitution,
         fubini,

@@ -1,7 +1,7 @@
 """What SymPy makes of an integral, a series or a limit."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import count
 from typing import Any
@@ -10,7 +10,7 @@ import sympy
 
 from kernelproof.core.algebra import Context, truth
 from kernelproof.core.claims import conditions
-from kernelproof.core.terms import Term, ordered, subterms
+from kernelproof.core.terms import Term, ordered, substitute, subterms
 from kernelproof.search.symbolic import Bridge, Untranslatable
 
 COST = 20_000
@@ -18,7 +18,8 @@ MOST_CALLS = 3_000_000  # a second or two
 UNFINISHED = ("integral", "sum", "product", "limit", "infinity")
 
 
-def closed_form(context: Context, node: Term) -> Term | None:
+def closed_form(context: Context, node: Term, constants: Mapping[Term, Term]) -> Term | None:
+    """`constants` gives the meaning of symbols in `node` of which the facts say nothing."""
     if node.free and any(part.op == "limit" for part in subterms(node)):
         return None  # SymPy's limit is for generic parameters, and it does not name the others
 
@@ -26,6 +27,7 @@ def closed_form(context: Context, node: Term) -> Term | None:
         return bridge.to_sympy(node).doit()
 
     value = _asked(context, node, evaluate)
+    value = None if value is None else substitute(value, constants)
     # A formula that is not defined wherever the facts allow was derived for the generic case only.
     return (
         value if value is not None and all(truth(context, c) for c in conditions(value)) else None

@@ -10,7 +10,7 @@ from kernelproof.core.algebra.evident import chain, of_term
 from kernelproof.core.algebra.logic import pushed
 from kernelproof.core.algebra.polynomials import Word, as_term, word_term
 from kernelproof.core.algebra.signs import AT_LEAST_0, known, within
-from kernelproof.core.build import between, exp, identity, inner, pd
+from kernelproof.core.build import between, exp, identity, inner, pd, psd
 from kernelproof.core.certificates import Goal, knowing
 from kernelproof.core.sorts import INT, REAL, SCALARS
 from kernelproof.core.terms import ONE, Term, fresh, make, ordered, shape, symbol
@@ -160,6 +160,14 @@ def _products(context: Context, written: Term, normal: Term) -> Iterator[Step]:
     for part in lengths:
         if part.op == "matmul":
             yield Step("operator_norm", part.args, final=True)
+    for node in closed(written, "integral"):
+        x, lo, hi, body = opened(node)
+        if body.sort in SCALARS and body.op != "pow":
+            halves = body.args if body.op == "mul" else (body, ONE)
+            yield Step("cauchy_schwarz_for_integrals", (x, lo, hi, *halves), final=True)
+    for node in closed(written, "entry"):
+        if shape(node.args[0])[0] is shape(node.args[0])[1] and truth(context, psd(node.args[0])):
+            yield Step("definite_entries", node.args, final=True)
     for node in closed(written, "trace"):
         if node.args[0].op == "matmul":
             yield Step("trace_of_definite", node.args[0].args, final=True)

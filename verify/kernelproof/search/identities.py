@@ -93,6 +93,14 @@ def determinants(goal: Goal) -> Iterator[Plan]:
             for b in closed(node, "blocks")
             if (b.data, len(b.args)) == (2, 4)
         ]
+    zeroed = {
+        entry.args[0]
+        for fact in goal.context.facts
+        for part in subterms(fact)
+        if part.op == "eq" and part.args[1] is ZERO and (entry := part.args[0]).op == "entry"
+    }
+    dets = closed(residue(goal), "det") if zeroed else []
+    steps += [Step("triangular_determinant", d.args) for d in dets if d.args[0] in zeroed]
     if steps:
         yield steps
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
+from kernelproof.core.algebra.context import GENERIC
 from kernelproof.core.algebra.signs import finite
 from kernelproof.core.build import eq, integral
 from kernelproof.core.certificates import BadCertificate, Goal, knowing
 from kernelproof.core.sorts import BOOL, REAL, SCALARS, Function, Matrix
-from kernelproof.core.terms import Term, subterms
+from kernelproof.core.terms import BINDERS, Term, rebuild, subterms, symbol
 from kernelproof.search.tactics import Plan, Step, closed, opened, residue
 
 LARGEST_FOR_SYMPY = 80
@@ -23,7 +24,7 @@ def z3_rule(goal: Goal) -> list[Goal]:
 def sympy_rule(goal: Goal, node: Term) -> list[Goal]:
     from kernelproof.search.closed_forms import closed_form
 
-    value = closed_form(goal.context, node)
+    value = closed_form(goal.context, *veiled(node))
     if value is None:
         raise BadCertificate("SymPy finds no closed form")
     return [knowing(goal, eq(node, value))]
@@ -38,21 +39,39 @@ def arithmetic(goal: Goal) -> Iterator[Plan]:
 
 
 def _explicit(root: Term, *ops: str) -> list[Term]:
-    """The subterms that hold no unknown function or matrix."""
+    """The subterms in which no unknown function or matrix varies."""
     return [
         node
         for node in closed(root, *ops)
         if node.sort is REAL
         and node.size <= LARGEST_FOR_SYMPY
-        and not any(isinstance(part.sort, Function | Matrix) for part in subterms(node))
+        and not any(isinstance(part.sort, Function | Matrix) for part in subterms(veiled(node)[0]))
     ]
+
+
+def veiled(root: Term) -> tuple[Term, dict[Term, Term]]:
+    """With a real symbol for each constant such as xᵀy or f(0), and what those stand for."""
+    names = {
+        node: symbol(f"{GENERIC}c{place}")
+        for place, node in enumerate(closed(root, "matmul", "inner", "norm", "apply", "entry"))
+        if node.sort is REAL
+    }
+
+    def visit(node: Term) -> Term:
+        if node in names or not node.args:
+            return names.get(node, node)
+        return rebuild(node.op, tuple(map(visit, node.args)), node.data)
+
+    bound = {part.args[0] for part in subterms(root) if part.op in BINDERS}
+    names = {node: name for node, name in names.items() if node.free.isdisjoint(bound)}
+    return visit(root), {name: node for node, name in names.items()}
 
 
 def antiderivatives(goal: Goal) -> Iterator[Plan]:
     for nodes in _unevaluated(goal, "integral"):
         from kernelproof.search.closed_forms import antiderivative
 
-        areas = [integral(*opened(node)) for node in nodes if finite(node)]
+        areas = [integral(*opened(node)) for node in nodes if finite(node) and not veiled(node)[1]]
         found = [(area, antiderivative(goal.context, area)) for area in areas]
         yield [
             Step("antiderivative", (area, primitive))

@@ -44,9 +44,13 @@ def assume(context: Context, *statements: Term) -> Context:
 def wake(context: Context) -> Context:
     """Learn the facts whose guards, or all but one of whose alternatives, are now decided."""
     for clause in context.waiting:
-        open_parts = [p for p in _alternatives(clause) if logic.truth(context, p) is not False]
+        others, parts = tuple(c for c in context.waiting if c != clause), _alternatives(clause)
+        # Deciding an implication assumes its premise, which would wake this clause again.
+        nested = any(node.op == "implies" for part in parts for node in subterms(part))
+        asked = context.replace(waiting=others) if nested else context
+        open_parts = [part for part in parts if logic.truth(asked, part) is not False]
         if len(open_parts) < 2:
-            rest = context.replace(waiting=tuple(c for c in context.waiting if c != clause))
+            rest = context.replace(waiting=others)
             return assume(rest, *open_parts) if open_parts else rest.replace(contradictory=True)
     return context
 
