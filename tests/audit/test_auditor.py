@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from kernelproof import audit
-from kernelproof.audit import Solver, oracles
+from kernelproof.audit import Solver, oracles, runner
 from kernelproof.audit.problems import Case
 from kernelproof.errors import InputError
 from kernelproof.results import Status
@@ -63,6 +63,15 @@ def test_every_failure_is_shrunk():
     sizes = [Case.load(path).problem.n for path in Path("kernelproof-failures").iterdir()]
     assert len(sizes) == len(report.failures()) > 10
     assert max(sizes) <= 8
+
+
+def test_a_large_fit_gets_its_time_also_when_it_comes_first(monkeypatch):
+    limits, call = [], runner.Worker.call
+    monkeypatch.setattr(
+        runner.Worker, "call", lambda *given: limits.append(given[3]) or call(*given)
+    )
+    audit.run(off_by(None, None), problem="smoothing-spline", only="size.10000", time_limit=1)
+    assert limits[-1] == 10
 
 
 def test_the_tolerance_can_be_set():

@@ -77,6 +77,15 @@ def test_the_estimate_that_steers_gcv_agrees_with_the_spline(lam):
     assert df == pytest.approx(spline.df(lam), rel=1e-10)
 
 
+def test_the_minimum_of_gcv_is_located_among_tight_clusters():
+    random = np.random.default_rng(388284)
+    x = random.random(200).round(1) + 1e-7 * random.random(200)
+    y = np.sin(3 * x) + 0.2 * np.sin(70 * x) + random.normal(0, 3, 200)
+    problem = Problem.of("smoothing-spline", x, y, 10 ** random.uniform(-1, 1, 200))
+    scores = map(gcv.Curve(problem).score, gcv.best_lam(problem) * np.exp([0, -1e-5, 1e-5]))
+    assert np.argmin(list(scores)) == 0
+
+
 def test_the_ends_of_the_range_of_lam():
     x, y = np.array([0.0, 1, 3, 4]), np.array([1.0, 3, 2, 5])
     problem = Problem.of("smoothing-spline", x, y, lam=0)

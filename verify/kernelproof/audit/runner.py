@@ -75,7 +75,7 @@ class Runner:
                 raise NoAnswer(Status.SKIPPED, f"Not run, after {_PATIENCE} time-outs in a row.")
             if not self._worker.running:
                 self._load()
-            factor = max(1, case.problem.n / 1000) if self._known else _FIRST_FIT
+            factor = max(1 if self._known else _FIRST_FIT, case.problem.n / 1000)
             request = case.problem, case.points
             answer = self._worker.call(solvers.answer, request, self._seconds * factor)
             hung = isinstance(answer, Failure) and answer.kind == "timeout"

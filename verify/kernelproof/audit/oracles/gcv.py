@@ -21,6 +21,7 @@ from kernelproof.audit.problems import Floats, Problem
 _MOST_DF = 0.8
 _STEP = math.log(10) / 5
 _AGREEMENT = 1e-8
+_PROBE = 1e-4  # in log λ
 
 _Measure = Callable[[float], tuple[float, float]]  # from λ to RSS and df
 
@@ -33,8 +34,9 @@ class Curve:
         self.spline = Reinsch(self.problem)
         self._merged = self.spline.y.astype(float), self.spline.w.astype(float)
         self.exact: _Measure = functools.cache(self._exact)
-        # In logarithms: below `low` the fit interpolates, and above `high` it is the line.
         knots, weights = self.spline.knots, self.problem.weights
+        self.most_df = _MOST_DF * len(knots)
+        # In logarithms: below `low` the fit interpolates, and above `high` it is the line.
         self.low = 3 * math.log(np.diff(knots).min()) + math.log(weights.min()) - 20
         self.high = 3 * math.log(np.ptp(knots)) + math.log(weights.sum()) + 12
 
@@ -61,8 +63,7 @@ class Curve:
         def score(t: float) -> float:
             return self._score(*measure(math.exp(t)))
 
-        most_df = _MOST_DF * len(self.spline.knots)
-        start = math.log(self._root(lambda lam: most_df - measure(lam)[1]))
+        start = math.log(self._root(lambda lam: self.most_df - measure(lam)[1]))
         grid = np.arange(start, max(start, self.high - 12) + 2 * _STEP, _STEP)
         scores = np.array([score(t) for t in grid])
         grid, padded = np.r_[start, grid, self.high], np.r_[np.inf, scores, np.inf]
@@ -97,4 +98,16 @@ class Curve:
 
 
 def best_lam(problem: Problem) -> float:
-    return Curve(problem).best_lam()
+    """Where the minimum lies, as well as how low it is.
+
+    Noise in the steering moves a flat minimum by its root, so a parabola through exact scores ends
+    the search.
+    """
+    curve = Curve(problem)
+    lam = curve.best_lam()
+    left, middle, right = (curve.score(lam * math.exp(k * _PROBE)) for k in (-1, 0, 1))
+    bend = left - 2 * middle + right
+    if not abs(left - right) < 200 * bend:  # no vertex nearby: λ is at an end of its range
+        return lam
+    vertex = lam * math.exp(_PROBE * (left - right) / (2 * bend))
+    return vertex if curve.exact(vertex)[1] <= curve.most_df else lam
