@@ -28,6 +28,7 @@ from ..validation import (
 Knots = int | ArrayLike
 
 THREADED_ROWS = 20_000
+CHUNK = 8192  # Rows for which SciPy's temporaries stay in the processor's cache.
 
 
 class _Basis(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -206,7 +207,10 @@ class BSplineBasis(_BasisOfDegree):
         if len(out) == 1:
             out[0] = _power(x, 0, derivative)
         elif derivative == 0:
-            BSpline.design_matrix(x, padded, degree, extrapolate=True).T.toarray(out=out)
+            for start in range(0, len(x), CHUNK):
+                part = slice(start, start + CHUNK)
+                design = BSpline.design_matrix(x[part], padded, degree, extrapolate=True)
+                out[:, part] = design.toarray().T
         elif derivative <= degree:  # SciPy can crash on higher ones, which are zero.
             out[:] = BSpline(padded, np.eye(len(out)), degree)(x, derivative).T
 
