@@ -174,7 +174,7 @@ def _value_changes(node: Term, around: str, sizes: list[Term]) -> Changes:
         if node.size > 1:
             yield from ((Kind.FACTOR, new) for n in sizes for new in (n * node, 1 / n * node))
     if node.sort in SCALARS and node.op in ("symbol", "apply", "entry", "named", "norm", "add"):
-        if around != "pow":
+        if around not in ("pow", "sqrt"):
             yield Kind.EXPONENT, node**2
     elif isinstance(node.sort, Matrix) and node.op not in ("identity", "zeros", "neg", "mul"):
         if "transpose" not in (node.op, around) and around != "entry":
