@@ -140,7 +140,9 @@ def training_error(d):
     return relative_error(d.y) if d.is_regression else lambda labels: float(np.mean(labels != d.y))
 
 
-def fit_row(name, source, peers, speedup=2, most_bytes=None, **parameters):
+def fit_row(name, source, speedup=2, most_bytes=None, **parameters):
+    """A row with a limit on memory has no peers."""
+    peers = () if most_bytes else ("scikit-learn", "intelex")
     contenders = {library: partial(fit, library) for library in (OURS, *peers)}
     data = partial(task, source, parameters)
     return Row(name, data, contenders, duality_gap, "duality gap", speedup, 1e-6, None, most_bytes)
@@ -152,51 +154,45 @@ def predict_row(name, source, **parameters):
     return Row(f"predict.{name}", data, contenders, training_error, "training error", 1)
 
 
-# On the rows that time only intelex, scikit-learn is several times slower still.
-BOTH, INTELEX = ("scikit-learn", "intelex"), ("intelex",)
+blobs = partial(generated, "blobs", n_features=8)
 moons = partial(generated, "moons", noise=0.25)
 friedman = partial(generated, "friedman1", noise=1)
 ROWS = [
-    fit_row("svc.spam", spam, BOTH, C=10),
-    fit_row("svc.spam.linear", spam, BOTH, kernel="linear"),
-    fit_row("svc.zip", partial(zip_digits, 2), BOTH, C=10),
-    fit_row("svc.zip.poly", partial(zip_digits, 2), BOTH, kernel="poly", coef0=1),
-    fit_row("svc.letter", partial(letter, 2), BOTH, C=10),
-    fit_row("svc.moons.4000", partial(moons, 4000), BOTH),
-    fit_row("svc.wide.8000", partial(gaussians, 8000, 200, 0.08), INTELEX, C=10),
-    fit_row("svc.gaussians.20000", partial(gaussians, 20_000, 10, 0.3), INTELEX, C=10),
-    fit_row("svc.gaussians.50000", partial(gaussians, 50_000, 10, 0.5), INTELEX),
-    fit_row("svc.memory.100000", partial(gaussians, 100_000, 10, 0.5), (), most_bytes=2e9),
+    fit_row("svc.spam", spam, C=10),
+    fit_row("svc.spam.linear", spam, kernel="linear"),
+    fit_row("svc.zip", partial(zip_digits, 2), C=10),
+    fit_row("svc.zip.poly", partial(zip_digits, 2), kernel="poly", coef0=1),
+    fit_row("svc.letter", partial(letter, 2), C=10),
+    fit_row("svc.moons.4000", partial(moons, 4000)),
+    fit_row("svc.separable.10000", partial(blobs, 10_000, centers=2)),
+    fit_row("svc.wide.4000", partial(gaussians, 4000, 784, 0.05)),
+    fit_row("svc.wide.8000", partial(gaussians, 8000, 200, 0.08), C=10),
+    fit_row("svc.gaussians.20000", partial(gaussians, 20_000, 10, 0.3), C=10),
+    fit_row("svc.gaussians.50000", partial(gaussians, 50_000, 10, 0.5)),
+    fit_row("svc.memory.100000", partial(gaussians, 100_000, 10, 0.5), most_bytes=2e9),
     fit_row(
-        "svc.memory.linear",
-        partial(gaussians, 100_000, 20, 0.3),
-        (),
-        most_bytes=2e8,
-        kernel="linear",
+        "svc.memory.linear", partial(gaussians, 100_000, 20, 0.3), most_bytes=2e8, kernel="linear"
     ),
-    fit_row("svc.multiclass.zip", partial(zip_digits, 10), BOTH, C=10),
-    fit_row("svc.multiclass.letter", partial(letter, 26), BOTH, C=10),
-    fit_row(
-        "svc.multiclass.blobs",
-        partial(generated, "blobs", 5000, n_features=8, centers=10, cluster_std=3),
-        BOTH,
-    ),
-    fit_row("svr.friedman.4000", partial(friedman, 4000), BOTH),
-    fit_row("svr.friedman.10000", partial(friedman, 10_000), BOTH, C=10),
+    fit_row("svc.multiclass.zip", partial(zip_digits, 10), C=10),
+    fit_row("svc.multiclass.letter", partial(letter, 26), C=10),
+    fit_row("svc.multiclass.letter.linear", partial(letter, 26), kernel="linear"),
+    fit_row("svc.multiclass.blobs", partial(blobs, 5000, centers=10, cluster_std=3)),
+    fit_row("svr.friedman.4000", partial(friedman, 4000)),
+    fit_row("svr.friedman.10000", partial(friedman, 10_000), C=10),
     *(
         row
         for n in (100, 1000)
         for row in (
-            fit_row(f"svc.small.moons.{n}", partial(moons, n), BOTH, 1),
-            fit_row(
-                f"svc.small.linear.{n}", partial(gaussians, n, 10, 0.5), BOTH, 1, kernel="linear"
-            ),
-            fit_row(f"svc.small.digits.{n}", partial(digits, n), BOTH, 1),
-            fit_row(f"svr.small.friedman.{n}", partial(friedman, n), BOTH, 1),
+            fit_row(f"svc.small.moons.{n}", partial(moons, n), 1),
+            fit_row(f"svc.small.linear.{n}", partial(gaussians, n, 10, 0.5), 1, kernel="linear"),
+            fit_row(f"svc.small.wide.{n}", partial(gaussians, n, 80, 0.1), 1),
+            fit_row(f"svc.small.digits.{n}", partial(digits, n), 1),
+            fit_row(f"svr.small.friedman.{n}", partial(friedman, n), 1),
         )
     ),
     predict_row("spam", spam, C=10),
     predict_row("zip", partial(zip_digits, 2), C=10),
     predict_row("letter", partial(letter, 2), C=10),
+    predict_row("multiclass.zip", partial(zip_digits, 10), C=10),
     predict_row("friedman", partial(friedman, 4000)),
 ]
