@@ -278,3 +278,16 @@ def count_up(typing: Any, counter: Any) -> Any:
         return builder.atomic_rmw("add", address, address.type.pointee(1), "monotonic")
 
     return counter.dtype(counter), emit
+
+
+@_typed
+def prefetch(typing: Any, array: Any, offset: Any) -> Any:
+    """Ask for the memory at `offset` to be brought near. It may lie beyond the array."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = _address(context, builder, array, values, ir.IntType(8))
+        kind = ir.FunctionType(ir.VoidType(), [address.type, _INT32, _INT32, _INT32])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, _INT32(0), _INT32(2), _INT32(1)])
+
+    return types.void(array, types.intp), emit

@@ -25,6 +25,7 @@ from .simd import (
     lanes,
     load,
     padded,
+    prefetch,
     spread,
     sqrt,
     square,
@@ -234,12 +235,14 @@ def _meet(
     if dots:
         for k in range(p):
             z, at = load(panels, panel + k * width), point + k
+            prefetch(panels, panel + (p + k) * width)
             a, b = a + z * spread(points, at), b + z * spread(points, at + p)
             c, d = c + z * spread(points, at + 2 * p), d + z * spread(points, at + 3 * p)
             e, f = e + z * spread(points, at + 4 * p), f + z * spread(points, at + 5 * p)
     else:
         for k in range(p):
             z, at = load(panels, panel + k * width), point + k
+            prefetch(panels, panel + (p + k) * width)
             a = a + square(z - spread(points, at))
             b = b + square(z - spread(points, at + p))
             c = c + square(z - spread(points, at + 2 * p))

@@ -212,8 +212,8 @@ class Decomposition:
             moved = change.nonzero()[0]
             beta[rows] = subproblem.beta[: len(rows)]
 
-            if not self.spent and not whole:
-                self._plan(len(moved) / len(rows))
+            if gram.is_dear and not (whole or self.crowded):
+                self._plan(len(moved) / len(rows), len(active))
             entries = len(rows) ** 2 + len(active) * (4 if gram.is_linear else len(moved))
             self.spent += gram.entry_cost * entries + subproblem.spent + 1e5 + 20 * len(active)
             self.out_of_budget = self.spent > budget or self.setbacks > 2
@@ -226,16 +226,19 @@ class Decomposition:
             recent[:] = False
             recent[rows] = True
 
-    def _plan(self, share: float) -> None:
-        """Decide from the `share` of the first working set that moved how to get at the kernel.
+    def _plan(self, share: float, in_play: int) -> None:
+        """Rounds make a kernel value several times over. Decide whether to make them all once.
 
-        About its square of all rows will move, and each of their kernel values is made several
-        times over. If those are dear, it costs less to make the whole matrix once.
+        If a `share` of the first working set moved, about its square of all rows will. Later, the
+        sign is that rounds have cost as much as the whole matrix, and few rows have dropped out.
         """
-        gram = self.gram
-        self.crowded = share**2 * gram.entry_cost > 1.2 and not gram.is_linear
-        if self.crowded and gram.entry_cost > 4:
-            gram.keep_matrix()
+        cost, n = self.gram.entry_cost, len(self.beta)
+        if self.spent:
+            self.crowded = in_play > 0.8 * n and self.spent > in_play**2 * (cost / 2 + 0.6)
+        elif share**2 * cost > 1.2:
+            self.crowded = True
+            if cost > 4:
+                self.gram.keep_matrix()
 
     def _choose(self, slopes: Floats, free: Mask, recent: Mask) -> Indices:
         """The next working set, as positions among the rows in play."""
@@ -247,7 +250,7 @@ class Decomposition:
         # Free rows settle slowly unless they are optimised together.
         together = gram.is_linear or not self.single
         size = max(min(_SIZE, max(_SIZE // 2, 3 * count)), 2 * count if together else 0)
-        enough = math.inf if self.crowded and self.single else max(1.5 * size, 1.3 * count)
+        enough = math.inf if self.single and self.crowded else max(1.5 * size, 1.3 * count)
         if len(free) <= min(most, enough):
             return np.arange(len(free))
         size = min(most, size)

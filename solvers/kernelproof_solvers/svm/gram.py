@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiled import compiled, compiled_with
+from ..compiled import compiled, compiled_with, in_threads
 from ..kernels import Kernel
 from ..simd import aligned, padded
 from ..tiles import read_only
@@ -50,6 +50,11 @@ class Gram:
     @cached_property
     def entry_cost(self) -> float:
         return entry_cost(self.kernel, self.X) if self.dense is None else 0.5
+
+    @property
+    def is_dear(self) -> bool:
+        """Whether a kernel value costs more to compute than to store and read back."""
+        return self.entry_cost > 1.2 and not self.is_linear
 
     @cached_property
     def leverage(self) -> float:
@@ -103,9 +108,13 @@ class Gram:
         self._block = K
         if places is not None and (held[places] == rows).all():
             # Rows are sorted, so none is overwritten before it is read.
-            _gather(read_only(old), places, K)
+            _gather(read_only(old), places, places, K)
         elif self.dense is not None:
-            _gather(read_only(self.dense), self.rows[rows], K)
+            dense, sources = read_only(self.dense), self.rows[rows]
+            in_threads(
+                lambda top: _gather(dense, sources[top : top + 512], sources, K[top:]),
+                range(0, m, 512),
+            )
         else:
             points = self.points(rows)
             self.kernel.fill(points, points, K[:m])
@@ -138,11 +147,11 @@ class Gram:
 
 
 @compiled
-def _gather(source: NDArray[Any], places: Indices, out: NDArray[Any]) -> None:
-    for i in range(len(places)):
-        row = np.uintp(places[i])
-        for j in range(len(places)):
-            out[i, j] = source[row, np.uintp(places[j])]
+def _gather(source: NDArray[Any], rows: Indices, columns: Indices, out: NDArray[Any]) -> None:
+    for i in range(len(rows)):
+        row = np.uintp(rows[i])
+        for j in range(len(columns)):
+            out[i, j] = source[row, np.uintp(columns[j])]
 
 
 @compiled

@@ -75,6 +75,17 @@ def test_each_machine_is_the_fit_of_its_own_two_classes(kernel, C):
         assert np.allclose(rest[:, k], alone.decision_function(X), 1e-7, 1e-8)
 
 
+def test_many_classes_with_many_features_share_one_kernel_matrix(monkeypatch):
+    kept, keep = [], Gram.keep_matrix
+    monkeypatch.setattr(Gram, "keep_matrix", lambda gram: kept.append(keep(gram)))
+    X, y = make_blobs(1600, 100, centers=8, cluster_std=15, random_state=0)
+    weights, options = np.resize([1, 2, 0], len(y)), {"gamma": 4e-5}
+    model = SVC(**options, decision_function_shape="ovo").fit(X, y, weights)
+    last = SVC(**options).fit(X, y == 6, weights * (y >= 6))
+    assert len(kept) == 1
+    assert np.allclose(model.decision_function(X)[:, -1], last.decision_function(X), 0, 1e-8)
+
+
 def test_tied_votes_go_to_the_larger_decision_values():
     X, y = overlapping(n=60)[0], np.arange(60) % 3
     new = np.random.default_rng(0).normal(size=(3000, 2))
