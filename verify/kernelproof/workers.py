@@ -193,7 +193,7 @@ def _import(modules: Sequence[str]) -> None:
         importlib.import_module(module)
     # Jobs make many small objects that live long, and the collector would keep visiting them.
     gc.freeze()
-    gc.set_threshold(50_000, 20, 100)
+    gc.set_threshold(400_000, 20, 100)
 
 
 def _serve() -> None:
