@@ -32,10 +32,11 @@ def solve(gram: Gram, dual: Dual, tol: float, exact: bool) -> Solution:
     count = gram.kernel.feature_count(p)
     few = n > 100 and count < n and (gram.is_linear or 32 * n * count <= gram.memory)
     start = None
-    # A small problem may as well have every row of the kernel matrix.
-    cheap = n <= (400 if gram.is_linear else 1200) or (gram.dense is not None and n <= 2000)
-    effort = quick.Effort(n, 8 * n + 4000) if cheap else quick.Effort(min(128, 1 + 2**14 // p), 800)
-    if dual.intercept and n <= 20_000 and quick.can_take(gram, n, effort):
+    small = n <= (1200 if gram.dense is None else 2000)
+    effort = quick.Effort(min(128, 1 + 2**14 // p), 800)
+    if thorough := small and (n <= 400 or not gram.is_linear):
+        effort = quick.Effort(n, 8 * n + 4000)
+    if dual.intercept and quick.can_take(gram, n, effort) and (small or _looks_sparse(gram, dual)):
         storage = quick.make_storage(gram, n, effort)
         start, (certificate,) = quick.attempt(
             gram, np.arange(n), [n], dual, tol, exact, effort, storage
@@ -46,7 +47,7 @@ def solve(gram: Gram, dual: Dual, tol: float, exact: bool) -> Solution:
 
     search = Decomposition(gram, dual, tol, exact)
     if start is not None:
-        search.restart(start, nearly_optimal=cheap or int(np.count_nonzero(start)) < 40)
+        search.restart(start, nearly_optimal=thorough or int(np.count_nonzero(start)) < 40)
     certificate = search.solve(interior.estimated_cost(n, count) / 3 if few else math.inf)
     start = search.beta
     # A search that came near the optimum, and still failed, lacks only digits.
@@ -57,3 +58,15 @@ def solve(gram: Gram, dual: Dual, tol: float, exact: bool) -> Solution:
     if certificate is None:
         return Solution(*extended.finish(gram, dual, start, tol, few and gram.kernel.degree > 1))
     return Solution(search.beta, certificate)
+
+
+def _looks_sparse(gram: Gram, dual: Dual) -> bool:
+    """Whether two classes lie so far apart that the line between their means sorts a sample."""
+    n = len(dual.y)
+    if dual.is_two_sided or n > 20_000 or gram.kernel.name == "precomputed":
+        return False
+    rows = np.arange(0, n, 1 + n // 256)
+    points, positive = gram.points(rows), dual.y[rows] > 0
+    with np.errstate(over="ignore", invalid="ignore"):
+        scores = points @ ((positive - positive.mean()) @ points)
+    return bool(scores[positive].min(initial=np.inf) > scores[~positive].max(initial=-np.inf))
