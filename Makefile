@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# An editable install has no bytecode, so each worker would compile the package again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: test lint report
 

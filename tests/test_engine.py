@@ -166,3 +166,9 @@ def test_side_conditions_that_nothing_meets_prove_nothing():
     t, power = b.reals("t p")
     impossible = (-b.exp(t)) ** b.exp(power)
     assert engine.holds(Claim("empty", b.eq(impossible, impossible + 1))) is Status.UNDECIDED
+
+
+def test_holding_only_where_it_is_trivial_is_not_tested():
+    (t,) = b.reals("t")
+    diverging = b.integral(t, 0, x, 1 / b.smaller(t, 1))
+    assert engine.holds(Claim("", eq(diverging, x**2))) is Status.UNDECIDED

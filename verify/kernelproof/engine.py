@@ -34,6 +34,7 @@ MOST_REPAIRS = 4  # that are put to the provers
 
 ANALYTIC = frozenset({"limit", "derivative", "integral", "infinity"})
 DISAGREEMENT = "internal error: it has both a proof and a counterexample; please report this"
+TOO_FEW = "no proof was found, and too few instances could be evaluated"
 OBSTACLES = {
     Outcome.SUSPECT: "it fails at values that seem to meet the hypotheses",
     Outcome.UNKNOWN: "the statement could not be evaluated at any values that were tried",
@@ -180,6 +181,9 @@ def judge(claim: Claim, effort: int = DEFAULT) -> Verdict:
     ):
         return Verdict(Status.UNDECIDED, next(why for o, why in OBSTACLES.items() if outcomes[o]))
     proof, trust = _checked_proof(claim, effort)
+    # The few instances that can be evaluated are then apt to be the trivial ones.
+    if not proof and outcomes[Outcome.UNKNOWN] > 2 * outcomes[Outcome.HOLDS]:
+        return Verdict(Status.UNDECIDED, TOO_FEW)
     thorough = max(WITH_PROOF, WITHOUT_PROOF * effort // DEFAULT)
     failed = (search.run(WITH_PROOF) if proof else search.persist(thorough)) is not None
     if failed and not proof:
@@ -192,7 +196,7 @@ def judge(claim: Claim, effort: int = DEFAULT) -> Verdict:
     if proof:
         return Verdict(Status.PROVED, "", search, proof, trust)
     if search.evaluated < (FEWEST if search.trial.symbols else 1):
-        return Verdict(Status.UNDECIDED, "no proof was found, and too few instances were evaluated")
+        return Verdict(Status.UNDECIDED, TOO_FEW)
     return Verdict(Status.TESTED, "no proof was found", search)
 
 
