@@ -16,7 +16,7 @@ Answer = TypeVar("Answer")
 SECONDS = 10.0  # a backstop: the engine's own budgets are counted in steps
 _INSTANCES = 16
 _MOST_REPAIRS = 4
-_REPAIR_STEPS = 700_000
+_REPAIR_STEPS = 400_000
 
 
 class Oracle:
