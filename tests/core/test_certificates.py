@@ -7,7 +7,7 @@ from kernelproof.core.build import eq
 from kernelproof.core.certificates import BadCertificate, Proof, verify
 from kernelproof.core.claims import Claim
 from kernelproof.core.sorts import INT
-from kernelproof.core.terms import ONE, symbol
+from kernelproof.core.terms import ONE, ZERO, symbol
 from kernelproof.search.prover import ORACLES, find_proof
 
 n, m = b.sizes("n m")
@@ -19,6 +19,9 @@ DONE = Proof("evident")
 positive = b.forall(i, 1, n, a[i] > 0)
 backwards = b.integral(x, 1, 0, b.function("f")(x) ** 2)
 pole = b.integral(x, -1, 1, 1 / x**2)
+(k,), (t,), f = b.integers("k"), b.reals("t"), b.function("f")
+short = b.every(x, b.integral(t, 0, x, b.exp(-t)) < 1)
+jump = b.integral(x, 0, 1, b.derivative(0**x, x))
 
 FORGERIES = {
     "not evident": (eq(A * B, B * A), [], DONE),
@@ -42,6 +45,42 @@ FORGERIES = {
     "across a pole": (eq(pole, -2), [], Proof("antiderivative", (pole, -1 / x), (DONE, DONE))),
     "a reserved name": (n >= m, [], Proof("have", (symbol("#0[m, n]", INT) <= n,), (DONE, DONE))),
     "wrong arity": (x > 0, [], Proof("jensen", (x,), (DONE,))),
+    "a matrix with no rows": (
+        k > 0,
+        [],
+        Proof("have", (b.trace(b.identity(k)) > 0,), (DONE, DONE)),
+    ),
+    "an instance at infinity": (
+        x > 0,
+        [],
+        Proof("have", (short,), (DONE, Proof("instance", (short, b.INFINITY), (DONE,)))),
+    ),
+    "a number for a square matrix": (
+        eq(b.det(x * A), x * b.det(A)),
+        [],
+        Proof("product_of_determinants", (x, A), (DONE,)),
+    ),
+    "a number for a vector": (
+        b.norm(A) <= b.norm(A, "spectral"),
+        [],
+        Proof("operator_norm", (A, ONE), (DONE,)),
+    ),
+    "an index in its own range": (
+        b.FALSE,
+        [eq(k, 0)],
+        Proof("one_term", (k, ONE, 2 - k, ONE), (DONE,)),
+    ),
+    "across a jump": (eq(jump, -1), [], Proof("antiderivative", (jump, 0**x), (DONE, DONE))),
+    "stretching a pole": (
+        eq(b.integral(x, 0, 1, (f(2 * x) - f(x)) / x), b.integral(x, 1, 2, f(x) / x)),
+        [],
+        Proof(
+            "ranges",
+            (),
+            (Proof("linear_substitution", (x, ZERO, ONE, f(2 * x) / x, 2 * ONE, ZERO), (DONE,)),),
+        ),
+    ),
+    "SymPy cancels": (b.ne(x, 0), [], Proof("sympy", (x / x,), (Proof("z3"),))),
     "z3 disagrees": (x * y > 0, [x > 0], Proof("z3")),
 }
 

@@ -14,7 +14,7 @@ x, y, z = b.reals("x y z")
 f = b.function("f", REAL, REAL)
 A, B, X, Y = b.matrix("A", n, n), b.matrix("B", n, n), b.matrix("X", n, p), b.matrix("Y", p, n)
 u, v, w = (b.vector(name, n) for name in "uvw")
-over = (i, 1, n)
+over = (i, b.rational(1, 1), n)
 
 ARGUMENTS = {
     "exp_tangent": (x,),
@@ -24,7 +24,7 @@ ARGUMENTS = {
     "cauchy_schwarz": (u, v),
     "cauchy_schwarz_for_sums": (*over, w[i], u[i], v[i]),
     "jensen": (*over, w[i], u[i]),
-    "largest_term": (i, b.rational(1, 1), n, abs(u[i])),
+    "largest_term": (*over, abs(u[i])),
     "one_term": (*over, u[i]),
     "sum_of_zeros": (*over, u[i]),
     "zero_norm": (u,),
@@ -56,3 +56,9 @@ def test_a_lemma_holds_wherever_its_premise_does(name):
     search = Search(Claim(name, conclusion, premise))
     assert search.run(60) is None
     assert search.evaluated >= 5
+
+
+def test_a_pole_inside_an_inner_integral_stops_an_exchange():
+    body = b.integral(z, 0, 1, (x - y) / (x + y + z) ** 4)
+    zero, one = b.rational(0, 1), b.rational(1, 1)
+    assert LEMMAS["fubini"](x, zero, one, y, zero, one, body) is b.TRUE

@@ -381,6 +381,33 @@ CASES = {
         eq(derivative(b.integral(s, -b.INFINITY, t, h(s)), t), h(t)),
         eq(derivative(b.integral(s, 0, b.INFINITY, t**3 * exp(-(t**2) * s)), t, at=0), 0),
     ),
+    "a tie that a root decides": (
+        eq(b.limit(b.indicator(t > t**2), t, 0, "+"), 1),
+        eq(b.limit(b.indicator(t > b.sqrt(t)), t, 0, "+"), 1),
+    ),
+    "ends that close in on a pole": (
+        eq(b.limit(b.integral(s, t, 2 * t, 1 / (1 + s)), t, 0, "+"), 0),
+        eq(b.limit(b.integral(s, t, 2 * t, 1 / s), t, 0, "+"), 0),
+    ),
+    "a norm under an integral": (
+        eq(derivative(b.integral(s, 0, 1, norm(s * t * u) ** 2), t, 2), 2 * inner(u, u) / 3),
+        eq(derivative(b.integral(s, 1000, 1001, norm(t - s)), t, 2), 0),
+    ),
+    "an integrand that jumps at the end": (
+        eq(derivative(b.integral(s, 0, t, 2**s * h(s)), t, at=0), h(0)),
+        eq(derivative(b.integral(s, 0, t, y ** (s**2)), t, at=0), 1)
+        | eq(derivative(b.integral(s, 0, t, b.floor(s) + b.floor(-s)), t, at=0), 0),
+        y >= 0,
+    ),
+    "a singular matrix under an integral": (
+        eq(derivative(b.integral(s, 0, 1, b.trace(s * A + t * In)), t, at=0), n),
+        eq(derivative(b.integral(s, 0, 1, det(s * A + t * In)), t, at=0), 0),
+        eq(det(A), 0),
+    ),
+    "a size as an index": (
+        eq(derivative(total(m, 1, 1, b.integral(s, 0, 1, abs(m) * t)), t), 1),
+        eq(derivative(total(m, -1, -1, b.integral(s, 0, 1, abs(m) * t)), t), -1),
+    ),
     "limit with a parameter": (
         eq(b.limit(b.sin(t) / t, t, 0), 1),
         eq(b.limit((x * t + 1) / (x * t + 2), t, b.INFINITY), 1),

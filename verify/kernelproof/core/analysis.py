@@ -5,7 +5,9 @@ formula. That keeps it independent of the rules of calculus that the provers app
 """
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
+from itertools import chain
 from math import factorial, inf
 from typing import NamedTuple, TypeVar
 
@@ -153,11 +155,21 @@ def _breakpoints(variable: Infinitesimal) -> Iterator[Number]:
             yield from _roots(test)
 
 
+def _landmarks(variable: Infinitesimal) -> Iterator[Number]:
+    """Where an argument or a divisor vanishes or turns: a peak there may be too narrow to meet."""
+    for inner in variable.arguments + variable.guards:
+        if inner.is_polynomial and all(type(c) in (fmpq, arb) for c in inner.coefficients):
+            rates = [c * fmpq(k) for k, c in enumerate(inner.coefficients, inner.start)]
+            for test in (inner, variable.expand(variable.series(inner.start - 1, rates, inf))):
+                with suppress(Uncertain):
+                    yield from _roots(test)
+
+
 def _is_rational(test: Series) -> bool:
     return all(type(term) is fmpq for term in test.coefficients)
 
 
-def pieces(curve: Curve, lo: Bound, hi: Bound) -> Iterator[Piece]:
+def pieces(curve: Curve, lo: Bound, hi: Bound, care: int = 0) -> Iterator[Piece]:
     """From left to right."""
     pending = [(lo, hi)]
     for _ in range(MOST_PIECES):
@@ -166,7 +178,8 @@ def pieces(curve: Curve, lo: Bound, hi: Bound) -> Iterator[Piece]:
         lo, hi = pending.pop()
         centre, variable = _inside(lo, hi), Infinitesimal(2, EXACT_DEGREE)
         value = curve(centre + variable.power())
-        cuts = (centre + root for root in _breakpoints(variable))
+        roots = chain(_breakpoints(variable), _landmarks(variable) if care else ())
+        cuts = (centre + root for root in roots)
         cut = next((cut for cut in cuts if _below(lo, cut) and _below(cut, hi)), None)
         if cut is None:
             yield Piece(lo, hi, centre, variable, value)
@@ -182,7 +195,7 @@ def integral(curve: Curve, lo: Bound, hi: Bound, zero: Value, care: int) -> Valu
         if type(lo) is not float:
             numbers.sign(hi - lo)  # certainly equal, or no answer
         return zero
-    return arrays.total(_area(curve, piece, care) for piece in pieces(curve, lo, hi))
+    return arrays.total(_area(curve, piece, care) for piece in pieces(curve, lo, hi, care))
 
 
 def _area(curve: Curve, piece: Piece, care: int) -> Value:

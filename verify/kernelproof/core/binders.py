@@ -22,10 +22,13 @@ from kernelproof.core.sorts import (
     Point,
     Sort,
 )
-from kernelproof.core.terms import Term
+from kernelproof.core.terms import Term, subterms
 
 if TYPE_CHECKING:
     from kernelproof.core.scope import Scope
+
+JOINTED = {*numbers.ACCEPTED_SIGNS, "abs", "pos", "sign", "max", "min"}
+LATEST_JOINT = 256  # half of the fewest terms that are summed with care
 
 
 def members(scope: Scope, i: Term, body: Term, lo: Term, hi: Term) -> Iterator[Value]:
@@ -36,6 +39,8 @@ def members(scope: Scope, i: Term, body: Term, lo: Term, hi: Term) -> Iterator[V
 
 def total(scope: Scope, term: Term, i: Term, body: Term, lo: Term, hi: Term) -> Value:
     member = scope.curve(i, body)
+    if scope.settings.care and float in (type(scope.bound(lo)), type(scope.bound(hi))):
+        _require_early_joints(scope, i, body, scope.bound(lo), scope.bound(hi))
     if type(scope.bound(lo)) is float:
         first = numbers.integer(NOUGHT if type(scope.bound(hi)) is float else scope.value(hi))
         down = infinite_sum(lambda k: member(fmpq(first - k)), scope.settings.care)
@@ -49,6 +54,18 @@ def total(scope: Scope, term: Term, i: Term, body: Term, lo: Term, hi: Term) -> 
     if type(scope.bound(hi)) is float and any(map(numbers.sign, arrays.cells(parts[-1]))):
         raise Undefined("a series diverges")
     return arrays.total(parts) if parts else scope.zero(term.sort)
+
+
+def _require_early_joints(scope: Scope, i: Term, body: Term, lo: Value, hi: Value) -> None:
+    """A series is summed from its first terms, which say nothing of a later change of formula."""
+    if scope.horizon(i, body) is not None:
+        return
+    first = next((end for end in (lo, hi) if type(end) is not float), NOUGHT)
+    for node in subterms(body):
+        if node.op in JOINTED and i in node.free and node.free <= body.free:
+            for piece in analysis.pieces(scope.curve(i, node), lo, hi):
+                if type(piece.lo) is not float and not abs(piece.lo - first) < LATEST_JOINT:
+                    raise Uncertain("the terms of a series change their formula far out")
 
 
 def maximum(scope: Scope, term: Term, *args: Term) -> Number:

@@ -13,11 +13,13 @@ from kernelproof.core.algebra import Budget, Context, Exhausted, assume, truth
 from kernelproof.core.algebra.context import GENERIC
 from kernelproof.core.algebra.equations import refined, with_entries
 from kernelproof.core.algebra.evident import ascending
-from kernelproof.core.algebra.logic import about_indices, pushed
+from kernelproof.core.algebra.logic import about_indices, allowed, pushed
+from kernelproof.core.algebra.regularity import bases
 from kernelproof.core.algebra.signs import SIGNS, finite
 from kernelproof.core.algebra.sums import members
 from kernelproof.core.build import (
     FALSE,
+    INFINITY,
     TRUE,
     all_of,
     between,
@@ -32,10 +34,20 @@ from kernelproof.core.build import (
     vector,
     zero_like,
 )
-from kernelproof.core.claims import Claim, conditions
+from kernelproof.core.claims import Claim, conditions, size_conditions
 from kernelproof.core.lemmas import LEMMAS
 from kernelproof.core.sorts import BOOL, INT, INTEGERS, REAL, SCALARS, SIZE, Matrix, Space
-from kernelproof.core.terms import ONE, Term, fresh, make, shape, substitute, subterms, symbol
+from kernelproof.core.terms import (
+    BINDERS,
+    ONE,
+    Term,
+    fresh,
+    make,
+    shape,
+    substitute,
+    subterms,
+    symbol,
+)
 from kernelproof.results import Trust
 
 CHECKING_STEPS = 5_000_000
@@ -111,6 +123,8 @@ def apply(
 ) -> list[Goal]:
     _require(not any(term.fault for term in terms), f"{rule} is given an ill-formed term")
     _require_no_generics(*terms)
+    for term in terms:
+        _require_meaning(goal.context, term, outside=rule in oracles)
     goal = Goal(goal.context, pushed(goal.statement))
     step = RULES.get(rule) or next((f for name, f in oracles.items() if name == rule), None)
     try:
@@ -134,6 +148,23 @@ def _require(holds: object, complaint: str) -> None:
 def _require_no_generics(*terms: Term) -> None:
     names = [symbol.data for term in terms for symbol in term.free]
     _require(not any(name.startswith(GENERIC) for name in names), "a reserved name is used")
+
+
+def _require_meaning(context: Context, term: Term, *, outside: bool) -> None:
+    """The normal forms take every matrix to have entries, and infinity to be the end of a range.
+
+    An outside tool also cancels x/x, so what it is shown must have a value.
+    """
+    needs = conditions(term) if outside else size_conditions(term)
+    _require(all(allowed(context, need) or truth(context, need) for need in needs), "no value")
+    infinite = {INFINITY, -INFINITY}
+    operands = (
+        arg
+        for part in subterms(term)
+        if part not in infinite
+        for arg in (part.args[: BINDERS[part.op] + 1] if part.op in BINDERS else part.args)
+    )
+    _require(infinite.isdisjoint((term, *operands)), "infinity is not a number")
 
 
 def knowing(goal: Goal, *facts: Term) -> Goal:
@@ -288,7 +319,7 @@ def _smooth_between(x: Term, lo: Term, hi: Term, function: Term, inside: Term) -
     """The function is smooth from lo to hi, in either order, and `inside` holds between them."""
     _require(all(finite(end) and x not in end.free for end in (lo, hi)), "the range is not finite")
     _require(all(t.op in SMOOTH or x not in t.free for t in subterms(function)), "not smooth")
-    defined = all_of(*conditions(function))
+    defined = all_of(*conditions(function), *(base > 0 for base in bases(function, x)))
     return all_of(
         *(
             implies(

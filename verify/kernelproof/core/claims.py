@@ -4,12 +4,12 @@ A claim says: for all values of its free symbols that meet the hypotheses and th
 the statement holds.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 from kernelproof.core.build import between, every, forall, implies, invertible, ne
-from kernelproof.core.sorts import BOOL, INDEX, INTEGERS, SCALARS
+from kernelproof.core.sorts import BOOL, INDEX, INTEGERS, SCALARS, SIZE
 from kernelproof.core.terms import ONE, ZERO, Term, make, ordered, shape, substitute, term
 from kernelproof.results import Step
 
@@ -47,7 +47,7 @@ class Claim:
 
     @property
     def side_conditions(self) -> list[Term]:
-        """What divisions, inverses, logarithms, roots and entries need, the inner ones first.
+        """What divisions, inverses, logarithms, roots and matrices need, the inner ones first.
 
         Derivatives, limits, integrals and series must also exist, which no term can state.
         """
@@ -55,41 +55,65 @@ class Claim:
         return list(dict.fromkeys(c for part in parts for c in conditions(part)))
 
 
-@lru_cache(maxsize=1 << 14)
 def conditions(node: Term) -> tuple[Term, ...]:
     """What must hold for `node` to have a value."""
-    return tuple(dict.fromkeys(_conditions(node)))
+    return _gathered(node, _unobvious_conditions)
 
 
-def _conditions(node: Term) -> Iterator[Term]:
+def size_conditions(node: Term) -> tuple[Term, ...]:
+    """What must hold for each matrix in `node` to have a row and a column."""
+    return _gathered(node, _own_sizes)
+
+
+@lru_cache(maxsize=1 << 15)
+def _gathered(node: Term, own: Callable[[Term], Iterator[Term]]) -> tuple[Term, ...]:
+    inside = _inherited(node, lambda part: _gathered(part, own))
+    return tuple(dict.fromkeys((*inside, *own(node))))
+
+
+def _inherited(node: Term, of: Callable[[Term], tuple[Term, ...]]) -> Iterator[Term]:
+    """The conditions `of` the arguments, under the guards and ranges that `node` puts them in."""
     match node.op, node.args:
         case "named", (body, *_):
-            yield from conditions(body)
+            yield from of(body)
         case (("cases" | "implies"), (test, *branches)):
-            yield from conditions(test)
+            yield from of(test)
             for guard, branch in zip((test, ~test), branches, strict=False):
-                yield from (implies(guard, c) for c in conditions(branch))
+                yield from (implies(guard, c) for c in of(branch))
         case (("sum" | "product" | "maximum" | "forall"), (i, body, lo, hi)):
-            yield from (*conditions(lo), *conditions(hi))
-            yield from (forall(i, lo, hi, c) if i in c.free else c for c in conditions(body))
-            if node.op == "maximum":
-                yield lo <= hi
+            yield from (*of(lo), *of(hi))
+            yield from (forall(i, lo, hi, c) if i in c.free else c for c in of(body))
         case "table", (i, j, body, rows, columns):
-            yield from (forall(i, 1, rows, forall(j, 1, columns, c)) for c in conditions(body))
+            yield from (forall(i, 1, rows, forall(j, 1, columns, c)) for c in of(body))
         case "every", (x, body):
-            yield from (every(x, c) if x in c.free else c for c in conditions(body))
+            yield from (every(x, c) if x in c.free else c for c in of(body))
         case (("integral" | "limit" | "derivative"), (x, body, *outer)):
             for bound in outer:
-                yield from conditions(bound)
-            for c in conditions(body):
+                yield from of(bound)
+            for c in of(body):
                 if x not in c.free:
                     yield c
                 elif node.op == "derivative":
                     yield substitute(c, {x: outer[0]})
         case _:
             for arg in node.args:
-                yield from conditions(arg)
-            yield from (c for c in _own_conditions(node) if c.free or not _plainly_true(c))
+                yield from of(arg)
+
+
+def _own_sizes(node: Term) -> Iterator[Term]:
+    if node.op in ("symbol", "apply", "identity", "zeros", "ones", "table"):
+        yield from (size >= 1 for size in shape(node) if size.free or not _plainly_positive(size))
+
+
+def _plainly_positive(size: Term) -> bool:
+    if size.op in ("add", "mul"):
+        return all(map(_plainly_positive, size.args))
+    return size.sort is SIZE or (size.op == "number" and size.data > 0)
+
+
+def _unobvious_conditions(node: Term) -> Iterator[Term]:
+    yield from (c for c in _own_sizes(node) if not _plainly_positive(c.args[0]))
+    yield from (c for c in _own_conditions(node) if c.free or not _plainly_true(c))
 
 
 def _own_conditions(node: Term) -> Iterator[Term]:
@@ -106,6 +130,8 @@ def _own_conditions(node: Term) -> Iterator[Term]:
             yield ne(make("cos", angle), 0)
         case "pow", (base, exponent):
             yield from _power_conditions(base, exponent)
+        case "maximum", (_, _, lo, hi):
+            yield lo <= hi
         case "entry", (array, *places):
             for place, size in zip(places, shape(array), strict=True):
                 if place is not ONE and place is not size:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from kernelproof.core.algebra.regularity import singular
 from kernelproof.core.build import (
     TRUE,
     all_of,
@@ -31,9 +32,8 @@ from kernelproof.core.build import (
     total,
     trace,
 )
-from kernelproof.core.claims import conditions
 from kernelproof.core.sorts import INT, REAL
-from kernelproof.core.terms import Term, fresh, shape, substitute, symbol
+from kernelproof.core.terms import Term, fresh, make, shape, substitute, symbol
 
 
 def exp_tangent(x: Term) -> Term:
@@ -74,6 +74,7 @@ def jensen(i: Term, lo: Term, hi: Term, w: Term, z: Term) -> Term:
 
 
 def largest_term(i: Term, lo: Term, hi: Term, a: Term) -> Term:
+    i, a = _apart(i, a, lo, hi)
     top, plain, squared = maximum(i, lo, hi, a), total(i, lo, hi, a), total(i, lo, hi, a**2)
     bounds = (
         (top**2 <= squared) & (squared <= top * plain) & between(top, plain, (hi - lo + 1) * top)
@@ -83,7 +84,14 @@ def largest_term(i: Term, lo: Term, hi: Term, a: Term) -> Term:
 
 
 def one_term(i: Term, lo: Term, hi: Term, a: Term) -> Term:
+    i, a = _apart(i, a, lo, hi)
     return implies(forall(i, lo, hi, a >= 0), forall(i, lo, hi, a <= total(i, lo, hi, a)))
+
+
+def _apart(i: Term, a: Term, lo: Term, hi: Term) -> tuple[Term, Term]:
+    """An index that the range does not mention, so that the range can stand under it."""
+    new = fresh(i, a.free - {i} | lo.free | hi.free)
+    return new, substitute(a, {i: new})
 
 
 def sum_of_zeros(i: Term, lo: Term, hi: Term, a: Term) -> Term:
@@ -112,7 +120,7 @@ def sylvester(left: Term, right: Term) -> Term:
 
 
 def product_of_determinants(left: Term, right: Term) -> Term:
-    return eq(det(left * right), det(left) * det(right))
+    return eq(det(make("matmul", left, right)), det(left) * det(right))
 
 
 def block_determinant(a: Term, b: Term, c: Term, d: Term) -> Term:
@@ -145,8 +153,8 @@ def binomial_theorem(a: Term, b: Term, n: Term) -> Term:
 
 
 def operator_norm(left: Term, right: Term) -> Term:
-    stretch = norm(left, "spectral")
-    return (norm(left * right) <= stretch * norm(right)) & between(0, stretch, norm(left))
+    stretch, image = norm(left, "spectral"), make("matmul", left, right)
+    return (norm(image) <= stretch * norm(right)) & between(0, stretch, norm(left))
 
 
 def trace_of_definite(left: Term, right: Term) -> Term:
@@ -159,7 +167,7 @@ def cauchy_schwarz_for_forms(square: Term, u: Term, v: Term) -> Term:
 
 
 def cauchy_schwarz_for_integrals(x: Term, lo: Term, hi: Term, a: Term, b: Term) -> Term:
-    if any(x in condition.free for condition in conditions(a * b)):
+    if singular(a * b, x):
         return TRUE  # a square might not be integrable
     cross, left, right = (integral(x, lo, hi, part) for part in (a * b, a**2, b**2))
     return cross**2 <= left * right
@@ -193,18 +201,20 @@ def chord(weight: Term, a: Term, b: Term) -> Term:
 
 def linear_substitution(x: Term, lo: Term, hi: Term, body: Term, slope: Term, shift: Term) -> Term:
     """With u = slope·x + shift."""
+    if x.sort is not REAL or singular(body, x):
+        return TRUE  # stretching moves area in or out of a pole
     u = fresh(x, (body + slope + shift).free)
     moved = substitute(body, {x: (u - shift) / slope}) / slope
     equal = eq(
         integral(x, lo, hi, body), integral(u, slope * lo + shift, slope * hi + shift, moved)
     )
-    return implies(ne(slope, 0), equal) if x.sort is REAL else TRUE
+    return implies(ne(slope, 0), equal)
 
 
 def fubini(x: Term, lo: Term, hi: Term, y: Term, first: Term, last: Term, body: Term) -> Term:
     """Over a rectangle, on all of which the integrand has a value."""
-    outside = (lo, hi, first, last, *conditions(body))
-    if x is y or any(x in part.free or y in part.free for part in outside):
+    ends = (lo + hi + first + last).free
+    if x is y or any(variable in ends or singular(body, variable) for variable in (x, y)):
         return TRUE
     along, across = partial(integral, x, lo, hi), partial(integral, y, first, last)
     return eq(along(across(body)), across(along(body)))

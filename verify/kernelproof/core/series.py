@@ -25,6 +25,7 @@ class Infinitesimal:
         self.exact_length = max(length, degree + 1)
         self.branches: list[Series] = []  # those whose sign chose between two formulas
         self.guards: list[Series] = []  # those that had to be positive or nonzero
+        self.arguments: list[Series] = []  # of the functions that were applied
 
     def power(self, exponent: int = 1) -> "Series":
         return Series(self, exponent, [UNIT], inf)
@@ -160,6 +161,7 @@ class Series(Extended):
 
     def apply(self, name: str) -> Number:
         function, length = numbers.function, self.variable.length
+        self.variable.arguments.append(self)
         if name in ("log", "gamma"):
             self.variable.guards.append(self)
             first, found = self.leading()

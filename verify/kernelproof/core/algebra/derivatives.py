@@ -15,6 +15,7 @@ from kernelproof.core.algebra.logic import truth
 from kernelproof.core.algebra.piecewise import as_cases
 from kernelproof.core.algebra.polynomials import Poly, as_term, by_power
 from kernelproof.core.algebra.polynomials import value as constant_value
+from kernelproof.core.algebra.regularity import rough, singular
 from kernelproof.core.algebra.signs import SIGNS, finite
 from kernelproof.core.build import (
     INFINITY,
@@ -198,7 +199,13 @@ def _beside(context: Context, root: Term, x: Term, at: Term, side: int) -> Term:
             finite(e) and x not in e.free for e in node.args[2:]
         ):
             raise Unsupported
-        return rebuild(node.op, tuple(map(visit, node.args)), node.data)
+        smooth = rebuild(node.op, tuple(map(visit, node.args)), node.data)
+        if node.op == "integral" and singular(smooth.args[1], smooth.args[0]):
+            # The area from x to 2x need not vanish at a pole. This has no value at one.
+            t, body, *ends = smooth.args
+            for end in (end for end in ends if x in end.free):
+                smooth += 0 * substitute(body, {t: substitute(end, {x: at})})
+        return smooth
 
     return visit(root)
 
@@ -208,8 +215,8 @@ def _delicate(area: Term, x: Term) -> bool:
     t, body, lo, hi = area.args
     if x not in area.free:
         return False
-    improper = not (finite(lo) and finite(hi)) or any(t in c.free for c in conditions(body))
-    return (improper and x in body.free) or any(as_cases(n).op == "cases" for n in subterms(body))
+    improper = not (finite(lo) and finite(hi)) or singular(body, t)
+    return (improper and x in body.free) or rough(body, t, x)
 
 
 def _settled(context: Context, relation: str, gap: Term, x: Term, at: Term, side: int) -> Term:
@@ -218,8 +225,9 @@ def _settled(context: Context, relation: str, gap: Term, x: Term, at: Term, side
     if x.sort is REAL and (slope := differential(gap, x, ONE)) is not None:
         straight = differential(slope, x, ONE) is None
         slope = side * substitute(slope, {x: at})
-        number = constant_value(Context(context.budget).normal(slope))
-        if number and relation not in ("eq", "ne"):
+        plain = Context(context.budget)
+        number = constant_value(plain.normal(slope))
+        if number and relation not in ("eq", "ne") and _has_value(plain, slope):
             holds_at_tie = (number > 0) == (relation in ("gt", "ge"))
             return make(relation[0] + "te"[holds_at_tie], value, 0)
         tie = slope if straight else cases((eq(slope, 0), UNDEFINED), otherwise=slope)

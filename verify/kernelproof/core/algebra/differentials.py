@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from kernelproof.core.algebra.context import GENERIC
 from kernelproof.core.algebra.special import definition
 from kernelproof.core.build import (
     PI,
@@ -15,7 +16,7 @@ from kernelproof.core.build import (
     trace,
     zero_like,
 )
-from kernelproof.core.sorts import SCALARS
+from kernelproof.core.sorts import INT, INTEGERS, SCALARS
 from kernelproof.core.terms import (
     BINDERS,
     ZERO,
@@ -24,6 +25,7 @@ from kernelproof.core.terms import (
     make,
     rebuild,
     substitute,
+    symbol,
 )
 
 LINEAR = {"neg", "transpose", "trace", "diag", "vec", "entry"}
@@ -35,11 +37,13 @@ class Unsupported(Exception):
 
 
 def renamed(node: Term, avoid: frozenset[Term]) -> Term:
-    """The same binder, with variables that capture nothing in `avoid`."""
+    """The same binder, with variables that capture nothing in `avoid` and imply no range."""
     count = BINDERS.get(node.op, 0)
     names: dict[Term, Term] = {}
     for variable in node.args[:count]:
-        names[variable] = fresh(variable, avoid | node.free | set(names.values()))
+        name = "k" if variable.data.startswith(GENERIC) else variable.data
+        plain = symbol(name, INT if variable.sort in INTEGERS else variable.sort)
+        names[variable] = fresh(plain, avoid | node.free | set(names.values()))
     if not count:
         return node
     args = (*names.values(), substitute(node.args[count], names), *node.args[count + 1 :])
