@@ -11,6 +11,7 @@ from kernelproof.notes.facts import arguments
 from kernelproof.notes.names import Name, free_names, name_of, squared
 from kernelproof.notes.nodes import (
     INFINITE,
+    factors,
     is_group,
     offset,
     unwrapped,
@@ -21,6 +22,11 @@ from kernelproof.notes.spelling import spell
 from kernelproof.notes.sums import variable_name
 from kernelproof.notes.syntax import EMPTY, Kind, Node
 from kernelproof.notes.usage import ARRAY, Use
+
+_SUPPORTS = {
+    **dict.fromkeys(("gam", "gamma", "invgamma"), ("0", r"\infty")),
+    **dict.fromkeys(("bet", "beta"), ("0", "1")),
+}
 
 
 def _end(reader: Reader, tree: Node) -> Term:
@@ -42,6 +48,9 @@ def integral(reader: Reader, tree: Node) -> Term:
         )
     ):
         return opaque(reader, tree)
+    if _is_whole_density(tree):
+        reader.scope["a named density integrates to one"] = None
+        return build.named(spell(tree), ONE)
     if upper != EMPTY:
         ends = [_end(reader, lower), _end(reader, upper)]
     elif lower.style == "bb" and lower.text == "R":
@@ -60,6 +69,18 @@ def integral(reader: Reader, tree: Node) -> Term:
     with reader.binding({name: x}):
         integrand = ONE if body == EMPTY else reader.term(body)
     return reader.shapes.make("integral", x, integrand, *ends)
+
+
+def _is_whole_density(integral: Node) -> bool:
+    """∫₀¹ Beta(x; a, b) dx, and the like."""
+    lower, upper, body, variable = integral.children
+    head, *rest = factors(body)
+    if len(rest) != 1 or not is_group(rest[0], "()") or head.kind is not Kind.SYMBOL:
+        return False
+    first, *others = arguments(rest[0]) or [EMPTY]
+    ends = _SUPPORTS.get(head.text.lower()) if others else None
+    whole = ends is not None and (spell(lower), spell(upper).lstrip("+")) in (ends, ("", ""))
+    return whole and first == variable and all(variable not in x.walk() for x in others)
 
 
 def limit(reader: Reader, tree: Node) -> Term:

@@ -10,6 +10,7 @@ from kernelproof.notes.evidence import Company
 from kernelproof.notes.facts import RECENT, Fact, Head, head_of
 from kernelproof.notes.lexicon import Cue
 from kernelproof.notes.memory import is_range
+from kernelproof.notes.moments import found_in
 from kernelproof.notes.names import free_names, keys_of
 from kernelproof.notes.nodes import INFINITE, contains, relation
 from kernelproof.notes.notation import MALFORMED
@@ -114,7 +115,8 @@ class Chain:
         memory, turned = self.memory, relation(step.right, "=", step.left)
         for fact in (x for name in free_names(step.link) for x in memory.related(name)):
             if fact.tree == step.link or (step.sign == "=" and fact.tree == turned):
-                self.thread.equation = replace(fact, born=memory.now)
+                self.thread.equations.append(replace(fact, born=memory.now))
+                self.thread.open = True
                 return plain_result(step, Status.GIVEN, f"repeats line {fact.line}")
         earlier = None if step.place else self.thread.latest.get(step.left)
         if earlier and earlier.tree == step.link and not memory.is_stale(earlier):
@@ -188,6 +190,10 @@ class Chain:
             return False
         if head.signature:
             return side not in body.walk()
+        matrix = name.whole(2)
+        fact = self.memory.definition(matrix.own) if matrix else None
+        if fact and not self.memory.is_stale(fact):
+            return False
         reached = self.memory.setting([body]).reach(body)
         return all(x != name and (x.key != name.key or not head.parameters) for x in reached)
 
@@ -239,7 +245,8 @@ class Chain:
         if any(not is_range(x) for x in step.conditions):
             memory.suspect(step.link, f"is qualified on line {step.line}")
             return plain_result(step, Status.GIVEN, reason)
-        passing = not step.display and step.cue in (Cue.NONE, Cue.CLAIM)
+        concluded = step.cue is Cue.CLAIM and step.sign == "=" and not head_of(step.left)
+        passing = not step.display and step.cue in (Cue.NONE, Cue.CLAIM) and not concluded
         for left in declarations.members(step.left):
             fact = memory.fact(relation(left, step.sign, step.right), step.line)
             until = step.until(memory.now, passing and not is_range(fact))
@@ -249,6 +256,7 @@ class Chain:
                     until=until,
                     ranges=step.ranges,
                     general=step.cue is not Cue.CASE,
+                    universal=step.universal,
                     firm=step.cue not in (Cue.NONE, Cue.CLAIM) and not step.follows,
                 )
             )
@@ -292,7 +300,7 @@ class Chain:
         verdict: Result | str = ""
         if old and restated:
             near = memory.now - old.born <= RECENT and not step.listed and bool(keys_of(old.body))
-            if (
+            if company is Company.BRIDGED or (
                 not imposed
                 and not memory.is_stale(old)
                 and (step.follows or near)
@@ -323,7 +331,9 @@ class Chain:
                 and not step.follows
             )
             given = self._given(step, "taken as a condition")
-            if not step.alone and (imposed or condition or step.cue in (Cue.ASIDE, Cue.ASSUME)):
+            worked = outcome.reading and outcome.reading.computes and outcome.reading.closed
+            aside = step.cue is Cue.ASSUME or (step.cue is Cue.ASIDE and not worked)
+            if not step.alone and (imposed or condition or aside):
                 return given
         return verdicts.undecided(step, outcome, verdict)
 
@@ -334,27 +344,32 @@ class Chain:
             thread.latest.pop(first.left, None)
             thread.slopes.clear()
             memory.objectives.clear()
-            thread.equation = None
+            thread.equations.clear()
+            thread.open = False
             return
+        solvable = [x for x in self.stored if x.head is None and not solving.is_slope(first.left)]
+        thread.equations.extend(solvable[:1])
         if self.stored or len(self.steps) > 1:
-            thread.equation = next((x for x in self.stored if x.head is None), None)
+            thread.open = bool(solvable)
         if any(x.sign not in EQUALS for x in self.steps) or contains(last.right, Kind.UNREAD):
             return
         whole = memory.fact(relation(first.left, "=", last.right), last.line)
         if all(result.status is Status.PROVED for result in results):
             thread.reached[whole.tree] = structs.replace(results[-1], line=last.line)
             if derived and len(self.steps) == 1 and first.left not in thread.latest:
-                thread.equation = replace(whole, firm=False)
+                thread.equations.append(replace(whole, firm=False))
         if solving.is_slope(first.left):
             value = next(x for x in reversed(first.chain) if not solving.is_zero(x))
             if value is not first.left or not thread.slopes:
                 thread.slopes.append(memory.fact(relation(first.left, "=", value), last.line))
             if solving.is_zero(last.right):
                 flat = relation(thread.slopes[-1].body, "=", solving.ZERO)
-                thread.equation = memory.fact(flat, last.line)
+                thread.equations.append(memory.fact(flat, last.line))
+                thread.open = True
         elif first.display and not first.conditions and first.cue is not Cue.CASE:
             self._condense(whole)
-        if keys_of(first.left) and keys_of(last.right) and first.display:
+        moment = any(found_in(first.left)) and self.stored and self.stored[-1].until is None
+        if moment or (keys_of(first.left) and keys_of(last.right) and first.display):
             self._continue_from(whole)
 
     def _condense(self, whole: Fact) -> None:
@@ -362,8 +377,8 @@ class Chain:
         given = [x for x in self.stored if x.head is None and x.tree == self.steps[0].link]
         if len(self.steps) > 1 and given == self.stored and given and keys_of(whole.body):
             self.memory.retract(given[0])
-            self.thread.equation = replace(whole, firm=given[0].firm)
-            self.memory.assume(self.thread.equation)
+            self.thread.equations[-1] = replace(whole, firm=given[0].firm)
+            self.memory.assume(self.thread.equations[-1])
 
     def _continue_from(self, whole: Fact) -> None:
         first = self.steps[0]

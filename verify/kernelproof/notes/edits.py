@@ -68,7 +68,7 @@ def slips(link: Node, reader: Reader) -> list[Edit]:
             yield from (("term", total) for total in sums if _lacks_one(tree, total))
         if tree in hidden:
             yield from _signs_and_numbers(tree, parent)
-        if reader.problem.arrays or tree in hidden:
+        if reader.problem.arrays or tree in hidden or (reader.used and is_group(tree)):
             yield from _powers(tree, parent)
         if parent.kind is Kind.ADD:
             yield from _renumbered(tree, digits)
@@ -80,8 +80,9 @@ def slips(link: Node, reader: Reader) -> list[Edit]:
 
 
 def _arguments(link: Node, reader: Reader) -> Iterator[Node]:
-    """The brackets of moments and of defined functions."""
+    """The brackets of moments and of defined functions, and the points where a term is taken."""
     for part in link.walk():
+        yield from part.children[1:2] if part.kind is Kind.AT else ()
         for head, following in pairwise(part.children if part.kind is Kind.ROW else ()):
             name, group = name_of(head), peel(following)[0]
             if is_group(group) and (moment_of(name, group) or name in reader.defined):

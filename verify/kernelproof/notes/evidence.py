@@ -9,6 +9,7 @@ with one of three kinds of evidence, and only if no assumption that usually goes
   chain holds once one of its sides is skipped.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from enum import IntEnum
@@ -18,21 +19,25 @@ from msgspec import structs
 from kernelproof.core.claims import Claim
 from kernelproof.core.plain import text
 from kernelproof.core.sorts import SCALARS
-from kernelproof.core.terms import make, subterms
+from kernelproof.core.terms import make, substitute, subterms, symbol
 from kernelproof.notes import edits, misfits, tacit
 from kernelproof.notes.edits import Edit
 from kernelproof.notes.lexicon import Cue
-from kernelproof.notes.names import free_names
+from kernelproof.notes.names import Name, free_names
 from kernelproof.notes.questions import Oracle
 from kernelproof.notes.readings import Reading, quantities
 from kernelproof.notes.repairs import mended
 from kernelproof.notes.steps import Step
+from kernelproof.notes.syntax import Kind, Node
 from kernelproof.notes.verdicts import Finding, Outcome, rounded
 from kernelproof.results import Repair, Result, Status
 
 # Context can make two orders of factors equal, or a term vanish. It hardly explains these.
-_SLIPS = frozenset({"sign", "number", "exponent", "factor", "function", "relation", "inverse"})
+_SLIPS = frozenset(
+    {"sign", "number", "exponent", "factor", "function", "relation", "inverse", "transpose"}
+)
 _MOST_ATTEMPTS = 3
+_INEXACT = "the text does not say that it holds exactly"
 
 
 class Company(IntEnum):
@@ -47,8 +52,8 @@ def blame(
     outcome: Outcome, oracle: Oracle, company: Company = Company.NONE, slips_only: bool = False
 ) -> Result | str:
     """The result that blames the step, or why it cannot be blamed: nothing, if it is no claim."""
-    if outcome.step.hedged:
-        return "the text does not say that it holds exactly"
+    if outcome.step.disowned:
+        return _INEXACT
     attempts, excuses = (outcome, *outcome.others), []
     for attempt in attempts[:_MOST_ATTEMPTS]:
         if attempt.unfit is None:
@@ -78,7 +83,8 @@ def _refuted(outcome: Outcome, oracle: Oracle, company: Company, slips_only: boo
     step, reading = outcome.step, outcome.reading
     if outcome.finding is not Finding.FAILS or reading is None:
         return ""
-    if not step.alone and not _claimlike(step, reading):
+    claimed = step.alone or _claimlike(step, reading) or _is_constant(reading, oracle)
+    if not claimed and not _is_bound(step, reading):
         return ""
     if reading.reader.fragile:
         return reading.reader.fragile
@@ -97,17 +103,25 @@ def _refuted(outcome: Outcome, oracle: Oracle, company: Company, slips_only: boo
     same_symbols = edited.balanced and not edited.unknowns and unexplained
     if repair is None or kind in ("hypothesis", "drop"):
         opaque = not reading.reader.blanks.keys().isdisjoint(reading.doubts)
-        bridged = company is Company.BRIDGED and unexplained and not opaque
+        bridged = company is Company.BRIDGED and not step.sweeping and not opaque
         shown = closed or (same_symbols and middle and not reading.doubts)
         enough = bridged or (shown and not outcome.indirect)
     else:
-        symbolic = kind in ("symbol", "index", "bound", "term") and not edited.kin
+        symbolic = kind in ("index", "bound", "term") or (kind == "symbol" and not edited.relations)
+        symbolic &= not edited.kin
         misplaced = middle and not slips_only and (symbolic or not edited.unknowns)
         enough = closed or same_symbols or misplaced or _is_slip(kind, step, reading, slips_only)
         enough |= kind == "term" and step.follows
         if reading.claim.statement.op != "eq" and kind != "relation":
-            enough &= not missing  # whatever is missing, some edit weakens a bound enough
-    if not enough:
+            # Whatever is missing, some edit weakens a bound enough.
+            enough &= not missing and (reading.balanced or step.alone or not reading.undeclared)
+    if not claimed and repair is None:
+        return ""
+    if step.hedged and kind not in ("sign", "transpose", "inverse"):
+        return _INEXACT
+    if kind == "sign" and not closed and _drops_twins(step):
+        return "the terms that it drops may vanish"
+    if not enough and not (claimed and not missing and _is_constant(reading, oracle)):
         unknown = ", ".join(list(dict.fromkeys(reading.undeclared))[:4])
         loose = f"the text does not pin down {unknown}" if unknown else ""
         return next(iter(missing), loose or "it may be meant as a condition")
@@ -125,6 +139,22 @@ def _is_slip(kind: str, step: Step, reading: Reading, slips_only: bool) -> bool:
         kind in _SLIPS
         and not lopsided
         and (not slips_only or step.follows or reading.computes or not rescaled)
+    )
+
+
+def _drops_twins(step: Step) -> bool:
+    """aᵀb + bᵀa may be gone because it is zero, though a change of sign would also remove it."""
+
+    def terms(side: Node) -> list[list[tuple[bool, frozenset[Name]]]]:
+        sums = (x.children for x in side.walk() if x.kind is Kind.ADD)
+        return [[(x.kind is Kind.NEG, frozenset(free_names(x))) for x in parts] for parts in sums]
+
+    kept = {names for total in terms(step.right) for _, names in total}
+    kept = kept or {frozenset(free_names(step.right))}
+    return any(
+        count > 1 and len(names) > 1 and names not in kept
+        for total in terms(step.left)
+        for (_, names), count in Counter(total).items()
     )
 
 
@@ -179,9 +209,35 @@ def _claimlike(step: Step, reading: Reading) -> bool:
     ):
         return True
     equation = reading.claim.statement.op == "eq"
-    return (
-        not step.opens and step.cue is not Cue.ASSUME and reading.claim.statement.args[-1].data != 0
-    ) or (derived and (left | right) <= tied and (equation or reading.closed))
+    nonzero = reading.claim.statement.args[-1].data != 0
+    if derived and equation and nonzero and reading.closed and reading.reader.used:
+        return step.cue is not Cue.ASSUME
+    return (not step.opens and step.cue is not Cue.ASSUME and nonzero) or (
+        derived and (left | right) <= tied and (equation or reading.closed)
+    )
+
+
+def _is_constant(reading: Reading, oracle: Oracle) -> bool:
+    """An equation is none to solve if it is between a number and a side that does not vary."""
+    claim = reading.claim
+    if claim.statement.op != "eq" or all(reading.sides) or not any(reading.sides):
+        return False
+    varying = reading.sides[0] | reading.sides[1]
+    others = {x: symbol(x.data + "'", x.sort) for x in varying}
+    side = claim.statement.args[bool(reading.sides[1])]
+    given = (*claim.hypotheses, *(substitute(x, others) for x in claim.hypotheses))
+    same = Claim("constant", make("eq", side, substitute(side, others)), given)
+    return not reading.reader.used and oracle.decide(same).status is Status.PROVED
+
+
+def _is_bound(step: Step, reading: Reading) -> bool:
+    """An inequality in declared symbols, too involved to be a mere range: p(1 − p) ≤ ¼."""
+    counts = Counter(free_names(step.link))
+    involved = any(counts[name] > 1 for name in reading.names.values() if not name.indices)
+    ranged = set().union(*(x.free for x in reading.claim.hypotheses))
+    involved &= all(x.sort in SCALARS and x in ranged for x in reading.names)
+    stated = step.display and step.cue in (Cue.NONE, Cue.CLAIM) and reading.closed
+    return stated and involved and reading.claim.statement.op != "eq" and not all(reading.sides)
 
 
 def _may_be_rounded(claim: Claim, oracle: Oracle) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Literal
 
-from kernelproof.notes.names import Name, free_names, name_of, squared
+from kernelproof.notes.names import Name, free_names, keys_of, name_of, squared
 from kernelproof.notes.nodes import PLACEHOLDER, is_group, items, peel
 from kernelproof.notes.spelling import spell
 from kernelproof.notes.syntax import EMPTY, Kind, Node
@@ -126,6 +126,7 @@ class Fact:
     head: Head | None = None
     firm: bool = True  # the text assumes it, and does not just arrive at it
     general: bool = True  # holds for every value of its free indices
+    universal: bool = False  # and for every argument of the function on its left
     ranges: Ranges = ()
 
     @property
@@ -144,7 +145,7 @@ class Setting:
     doubts: tuple[str, ...] = ()
     stale: frozenset[str] = frozenset()  # the definitions that were made long ago
     now: int = 0
-    premise: Fact | None = None  # the relation of which the step is read as a consequence
+    premises: tuple[Fact, ...] = ()  # the relations of which the step is read as a consequence
 
     def recent(self) -> "Setting":
         """Without what was said a while ago, and may have been about other things."""
@@ -153,6 +154,12 @@ class Setting:
         lines = sorted(x.line for key, x in self.definitions.items() if key not in definitions)
         doubts = (*self.doubts, *(f"the definition on line {x} does not fit" for x in lines))
         return replace(self, definitions=definitions, relations=relations, doubts=doubts)
+
+    def without(self, keys: frozenset[str]) -> "Setting":
+        """With these names free to take any value."""
+        definitions = {key: x for key, x in self.definitions.items() if key not in keys}
+        relations = tuple(x for x in self.relations if keys.isdisjoint(keys_of(x.tree)))
+        return replace(self, definitions=definitions, relations=relations)
 
     def about(self, name: Name) -> Description:
         own = self.descriptions.get(name.own, NOTHING)

@@ -7,7 +7,7 @@ from kernelproof.notes import vocabulary as v
 from kernelproof.notes.tokens import Stream, Token
 
 _WORD = re.compile(r"[A-Za-z][a-z]{3,}(?:[A-Z][a-z]+)*")
-_ENDS_IN_FUNCTION = re.compile(r"([A-Za-z])(log|exp|ln|sin|cos)")
+_ENDS_IN_FUNCTION = re.compile(r"([A-Za-z])(log|exp|ln|sin|cos|Var|Cov)")
 
 
 @dataclass(slots=True)

@@ -68,10 +68,12 @@ HEDGED = _words(
     r"without loss|irrelevant"
 )
 DISOWNED = _words(
-    r"wrong(?! side)\w*|incorrect(?!ly| side)|mistakes?|false(?! positive| negative| discovery)|"
-    r"fallacy|not (?:true|hold|valid|the case)|tempt\w+|disprove|contradict\w+|naive\w* (?:think|"
-    r"expect)"
+    r"wrong(?! side)\w*|incorrect(?!ly| side| ones| class| label)|mistakes?|fallacy|tempt\w+|"
+    r"false(?! positive| negative| discovery)|not (?:true|hold|valid|the case)|disprove|"
+    r"contradict\w+|naive\w* (?:think|expect)"
 )
+# LaTeX that strikes out a term, or labels it as zero or one.
+STRUCK = re.compile(r"(?s)\\[bx]?cancel|(?:under|over)brace.*\}\s*[_^]\s*\{\s*(?:=\s*[01]|0)\s*\}")
 RANDOM = _words("random|independent|i\\.?i\\.?d|distribut\\w+|noise|variables?|has|have")
 MOMENT = re.compile(
     r"(?:with|has|have|and)\s+(?:common\s+|finite\s+)?(mean|expectation|variance|"
@@ -80,6 +82,7 @@ MOMENT = re.compile(
 TOPICS = {
     "spectral": _words("spectral|operator norm|induced norm"),
     "matrices": _words("matri(?:x|ces)"),
+    "kernels": _words("kernels?|gram|rkhs|representer"),
     "rows": _words("rows?(?! vec)|design matrix"),
 }
 # Properties that may be stated of "the data" or "the columns", without naming a symbol.
@@ -113,7 +116,7 @@ TRAITS: tuple[tuple[re.Pattern[str], tuple[str, ...]], ...] = tuple(
         ("orthogonal projection|orthogonal projector", "symmetric", "idempotent", "special"),
         ("idempotent", "idempotent"),
         ("orthogonal(?! to| proj)|orthonormal matrix|unitary", "orthogonal"),
-        ("diagonal", "diagonal"),
+        ("diagonal(?! entr| elem| term)", "diagonal"),
         ("lower[- ]triangular", "lower"),
         ("upper[- ]triangular", "upper"),
         ("square(?! root)", "square"),
@@ -173,6 +176,9 @@ BEFORE_ENDS = re.compile(
     re.DOTALL,
 )
 INTRODUCING = _words("let|suppose|consider|any|every|arbitrary|given|take|fix|an?")
+CURVED = _words("convex|concave")
+INDEPENDENT = _words(r"(?<!linearly )(?<!conditionally )independent(?! of)|i\.?i\.?d")
+UNIVERSAL = re.compile(r"\bfor (?:all|any|every)\s+⟦")
 FACTORED = _words(
     r"svd|singular[- ]value decomposition|(?:eigen-?|eigenvalue |spectral )decomposition"
 )

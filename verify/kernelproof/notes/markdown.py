@@ -219,7 +219,7 @@ class _Reader:
         inline = opener != "$$" and "[" not in opener
         before, after = text[max(start - 2, 0) : start], text[end : end + 2]
         in_a_line = "\n" not in before + text[inside:stop] + after and bool(before and after)
-        if inline or in_a_line:
+        if inline or (in_a_line and not text[inside:stop].rstrip().endswith((".", ","))):
             return _Found(start, end, content, "inline")
         if label := _LABEL.match(text, end):
             return _Found(start, label.end(), content, "display", label[1] or label[2])

@@ -39,9 +39,9 @@ def _entry(reader: Reader, name: Name, value_of: _Lookup) -> Term | None:
         arrays = whole.fonts() if whole else []
         for array in arrays + [x.raised() for x in arrays if count == 2]:
             said = problem.setting.about(array)
+            defined = count == 2 and array.own in problem.setting.definitions
             stated = (
-                said.sizes
-                and "old" not in said.traits
+                (defined or (said.sizes and "old" not in said.traits))
                 and not reader.use(name) & ARRAY
                 and not name.bold
             )
@@ -157,6 +157,7 @@ def _assembled(reader: Reader, name: Name, value_of: _Lookup) -> Term | None:
         reader.unfolding.pop()
     if cell.sort not in SCALARS:
         return None
+    reader.doubt(f"the entries of {name.written} may have properties that go unsaid")
     reader.defined[name] = reader.shapes.make("table", i, j, cell, *sizes)
     return build.named(name.key, reader.defined[name])
 

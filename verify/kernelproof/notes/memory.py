@@ -5,7 +5,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from kernelproof.notes.conditions import TRAITS
-from kernelproof.notes.facts import NOTHING, RECENT, Description, Fact, Head, Setting, called_keys
+from kernelproof.notes.facts import (
+    NOTHING,
+    RECENT,
+    Description,
+    Fact,
+    Head,
+    Setting,
+    called_keys,
+    head_of,
+)
 from kernelproof.notes.moments import NOISE, found_in
 from kernelproof.notes.names import Name, free_names, keys_of, name_of
 from kernelproof.notes.nodes import factors, relation
@@ -26,6 +35,8 @@ class Memory:
         self.definitions: dict[str, Fact] = {}
         self.later: dict[str, Fact] = {}  # the last form that a chain gave to a defined name
         self.objectives: deque[Fact] = deque(maxlen=4)  # what may be minimised next
+        self.independent: set[str] = set()  # the random variables that were last said to be so
+        self.independent_until = 0
         self.ranges: dict[Node, Node] = {}
         self._described: dict[str, int] = {}
         self._doubted: dict[str, int] = {}
@@ -43,6 +54,8 @@ class Memory:
             if new.doubt and len(keys_of(said.subject)) < 6:
                 self.suspect(said.subject, new.doubt)
             return
+        if new.sort == "matrix" and not name.numbered:  # "the matrix Kᵢⱼ = k(xᵢ, xⱼ)"
+            name = name.whole(2) or name
         old = self.descriptions.get(name.own, NOTHING)
         earlier = self._described.get(name.own, -RECALL) < self.now - 1
         changed = new.sort and old.sort and new.sort != old.sort and "declared" in new.traits
@@ -87,9 +100,14 @@ class Memory:
         self.later.pop(fact.head.key, None)
 
     def aim_at(self, tree: Node, line: int) -> None:
-        while tree.kind is Kind.OPERATOR and tree.text in ("min", "max", "argmin", "argmax"):
-            tree = tree.children[2]
-        self.objectives.append(self.fact(relation(EMPTY, "=", tree), line))
+        """A displayed expression, or the last side of a definition, may be minimised next."""
+        left, body = (
+            (tree.children[0], tree.children[-1]) if tree.kind is Kind.CHAIN else (EMPTY, tree)
+        )
+        while body.kind is Kind.OPERATOR and body.text in ("min", "max", "argmin", "argmax"):
+            body = body.children[2]
+        if left == EMPTY or head_of(left) or left.text == "log":
+            self.objectives.append(self.fact(relation(left, "=", body), line))
 
     def renew(self, fact: Fact) -> None:
         if fact.head and fact.until is None:

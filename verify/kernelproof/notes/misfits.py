@@ -28,7 +28,11 @@ def blame(step: Step, unfit: Unfit, oracle: Oracle, indirect: bool) -> Result | 
         candidates = [x for x in edits.transposes(step.link) if x.leads or not loose]
         if found := mended(candidates, reader, oracle, tied=True, retyped=True):
             return structs.replace(blamed, repair=found[1])
-    return blamed if not indirect and (declared or _number_and_vector(step, unfit)) else ""
+    return (
+        blamed
+        if not (indirect or step.hedged) and (declared or _number_and_vector(step, unfit))
+        else ""
+    )
 
 
 def misshapen(step: Step, body: Node, setting: Setting, nearby: Usage) -> str:

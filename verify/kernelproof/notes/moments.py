@@ -11,10 +11,12 @@ from functools import lru_cache
 from kernelproof.core import build
 from kernelproof.core.sorts import INT, SCALARS, SIZE, Sort
 from kernelproof.core.terms import Term, subterms, symbol
+from kernelproof.notes.facts import head_of
 from kernelproof.notes.names import Name, free_names, name_of
 from kernelproof.notes.nodes import is_group, items, peel
 from kernelproof.notes.reader import Reader
 from kernelproof.notes.syntax import EMPTY, Kind, Node
+from kernelproof.notes.usage import Use
 
 OUTCOME = r"\omega"
 _MOMENTS = {"e": "mean", "ex": "mean", "var": "var", "v": "var", "cov": "cov"}
@@ -56,7 +58,7 @@ def _census(sides: tuple[Node, ...]) -> tuple[frozenset[str], frozenset[str]]:
     for group in groups:
         content = group.children[0]
         content = content.children[0] if content.kind is Kind.GIVEN else content
-        alone |= {name.own for item in items(content) if (name := name_of(item))}
+        alone |= {head.name.own for item in items(content) if (head := head_of(item))}
     outside: set[str] = set()
     pending = list(sides)
     while pending:
@@ -82,22 +84,29 @@ def is_constant(reader: Reader, name: Name) -> bool:
         for side in reader.problem.sides
         for pair in found_in(side)
     )
-    return conditioned or (name.own in outside and name.own not in alone and "random" not in traits)
+    random = name.own in alone or "random" in traits or name.estimate
+    return conditioned or (name.own in outside and not random)
 
 
-def outcome(reader: Reader, name: Name, sort: Sort) -> Term | None:
+def outcome(reader: Reader, name: Name, sort: Sort, args: list[Term] | None) -> Term | None:
     """The outcome that `name` depends on here, if it is random."""
     if "outcome" not in reader.bound or sort in (INT, SIZE) or is_constant(reader, name):
         return None
+    if args:  # a fitted function is random, even at a fixed point
+        fitted = name.estimate or name.own in _census(reader.problem.sides)[1]
+        fixed = all(reader.bound["outcome"] not in x.free for x in args)
+        return reader.bound["outcome"] if name.estimate or (fitted and fixed) else None
     surely = (
         "random" in reader.problem.setting.about(name).traits
         or name.own in _census(reader.problem.sides)[1]
-        or name.letter.text == NOISE
-        or name.stem.startswith(r"\hat")
+        or name.letter.text in (NOISE, "y")
+        or reader.problem.nearby.get(name.own, Use.NONE) & Use.AVERAGED
+        or name.estimate
         or (name.capital and sort in SCALARS)
     )
     if surely or reader.choose("random", ["all", "few"], ambiguous=True) == "all":
         return reader.bound["outcome"]
+    reader.scope[f"{name.written} is read as a constant"] = None
     return None
 
 

@@ -4,7 +4,7 @@ r"""Names: a letter with its hats, primes and labels, and the indices that pick 
 index: its label is part of its key.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
@@ -59,6 +59,10 @@ class Name:
     @property
     def bold(self) -> bool:
         return self.letter.style == "bold" or r"\vec{" in self.stem
+
+    @property
+    def estimate(self) -> bool:
+        return self.stem.startswith(r"\hat")
 
     @property
     def light(self) -> str:
@@ -226,6 +230,13 @@ def free_names(tree: Node, bound: frozenset[Node] = frozenset()) -> Iterator[Nam
     label = tree.kind is Kind.SUB and is_group(tree.children[0], "||", "<>")
     for child in tree.children[:1] if label else tree.children:
         yield from free_names(child, bound)
+
+
+def renamed(tree: Node, values: Mapping[Name, Node]) -> Node:
+    """With whole names replaced: the μ of μ₀ is no μ."""
+    if name := name_of(tree):
+        return values.get(name, tree)
+    return replace(tree, children=tuple(renamed(child, values) for child in tree.children))
 
 
 @lru_cache(maxsize=8192)

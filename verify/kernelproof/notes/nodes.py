@@ -44,6 +44,11 @@ def row(factors: Sequence[Node]) -> Node:
     return factors[0] if len(factors) == 1 else node(Kind.ROW, *factors)
 
 
+def grouped(tree: Node) -> Node:
+    """In brackets, unless it is a single symbol."""
+    return node(Kind.GROUP, tree, text="()") if tree.children else tree
+
+
 def factors(tree: Node) -> tuple[Node, ...]:
     return tree.children if tree.kind is Kind.ROW else (tree,)
 

@@ -39,11 +39,12 @@ class Habits:
     indices: frozenset[str] = _USUAL_INDICES
     prime_transposes: bool = False
     t_transposes: bool = False
+    e_expects: bool = False  # a plain E is an expectation, with brackets or without
 
 
 def habits(trees: Iterable[Node], prose: str) -> Habits:
     indices = set(_USUAL_INDICES)
-    primes = small_t = others = 0
+    primes = small_t = others = means = 0
     for tree in trees:
         bare_t = _uses(tree, _SMALL_T)
         for part in tree.walk():
@@ -51,12 +52,18 @@ def habits(trees: Iterable[Node], prose: str) -> Habits:
             if part.kind is Kind.SUP and part.children[1] in (TRANSPOSE, _BIG_T):
                 others += 1
             for left, right in pairwise(part.children if part.kind is Kind.ROW else ()):
-                if left.kind is Kind.PRIME:
+                if _is_plain_e(left):
+                    means += is_group(peel(right)[0])
+                elif left.kind is Kind.PRIME:
                     primes += _looks_transposed(left.children[0], right)
                 elif left.kind is Kind.SUP and left.children[1] == _SMALL_T and not bare_t:
                     small_t += _looks_transposed(left.children[0], right)
     said = re.search(r"primes?\b[^.]{0,40}transpos|transpos[^.]{0,40}\bprime", prose)
-    return Habits(frozenset(indices), bool(said) or primes > others / 4, small_t > 0)
+    return Habits(frozenset(indices), bool(said) or primes > others / 4, small_t > 0, means > 1)
+
+
+def _is_plain_e(part: Node) -> bool:
+    return (part.children[0] if part.kind is Kind.SUB else part) == letter("E")
 
 
 def _counters(part: Node) -> list[str]:
@@ -96,6 +103,12 @@ def _uses(tree: Node, symbol: Node) -> bool:
 def tidy(tree: Node, habit: Habits) -> Node:
     marks = {_BIG_T} | ({_SMALL_T} if habit.t_transposes and not _uses(tree, _SMALL_T) else set())
 
+    powers = {
+        x.children[0]
+        for x in tree.walk()
+        if x.kind is Kind.SUP and x.children[1] != _BIG_T and _SMALL_T in x.children[1].walk()
+    }
+    powers = powers if _uses(tree, _BIG_T) else set()  # γᵀ, after a sum of γᵗ up to T
     integrates = any(part.kind is Kind.INTEGRAL or part.text == r"\infty" for part in tree.walk())
 
     def first(part: Node) -> Node:
@@ -103,6 +116,8 @@ def tidy(tree: Node, habit: Habits) -> Node:
             (body, lower), upper = part.children[0].children, part.children[1]
             if is_group(body, "[]") and Kind.MARK not in (lower.kind, upper.kind):
                 return Node(Kind.AT, "", (body, lower, upper), part.span)
+        if part.kind is Kind.SUP and part.children[0] in powers:
+            return part
         try:
             return ellipses.expand(_transposed(part, marks, habit))
         except (Malformed, NotUnderstood) as trouble:
@@ -117,7 +132,9 @@ def tidy(tree: Node, habit: Habits) -> Node:
         x.text for part in expanded.walk() if part.kind is Kind.SUB for x in part.children[1].walk()
     }
     indices = habit.indices | (counters & scripted)
-    return rewrite(expanded, lambda part: _reach(_gradient(_joined(_indexed(part, indices)))))
+    return rewrite(
+        expanded, lambda part: _reach(_gradient(_joined(_indexed(part, indices), habit)))
+    )
 
 
 _AVERAGE = "average"
@@ -231,7 +248,7 @@ def _gradient(part: Node) -> Node:
     )
 
 
-def _joined(part: Node) -> Node:
+def _joined(part: Node, habit: Habits) -> Node:
     """Δx is one name, and the superscripts of K¹(s, t) and Σ¹² are labels."""
     if part.kind is Kind.SUP and part.children[1].text in ("11", "12", "21", "22"):
         name = name_of(part.children[0])
@@ -239,7 +256,7 @@ def _joined(part: Node) -> Node:
     if part.kind is not Kind.ROW:
         return part
     found: list[Node] = []
-    for factor in _bracketed(part.children):
+    for factor in _bracketed(part.children, habit):
         last, (base, rewrap) = found[-1] if found else EMPTY, peel(factor)
         if last == letter(r"\Delta") and name_of(base):
             found[-1] = rewrap(Node(Kind.ACCENT, "Delta", (base,), factor.span))
@@ -278,12 +295,13 @@ def _reach(part: Node) -> Node:
     return part
 
 
-def _bracketed(parts: tuple[Node, ...]) -> tuple[Node, ...]:
+def _bracketed(parts: tuple[Node, ...], habit: Habits) -> tuple[Node, ...]:
     """𝔼 XY is 𝔼[XY]: with no bracket, an expectation reaches to the next one."""
     marks = [
         at
         for at, x in enumerate(parts)
-        if (base := peel(x)[0]).text == "E" and base.style in ("bb", "roman")
+        if (peel(x)[0].text == "E" and peel(x)[0].style in ("bb", "roman"))
+        or (habit.e_expects and _is_plain_e(x))
     ]
     for at, end in reversed([*zip(marks, [*marks[1:], len(parts)], strict=False)]):
         if at + 1 < end and not is_group(peel(parts[at + 1])[0]):

@@ -32,6 +32,7 @@ from kernelproof.notes.usage import Use
 _RATIOS = {
     "cot": ("cos", "sin"), "coth": ("cosh", "sinh"), "sec": ("", "cos"), "csc": ("", "sin"),
 }  # fmt: skip
+_HALVES = {"1/2": 1, r"\frac{1}{2}": 1, "-1/2": -1, r"-\frac{1}{2}": -1}
 _MAX_EXPONENT = 1000
 
 
@@ -48,7 +49,8 @@ def _row(reader: Reader, tree: Node) -> Term:
     parts = calls.grouped(reader, tree.children)
     if parts[0].kind is Kind.NUMBER and parts[1:] and parts[1].kind is Kind.NUMBER:
         raise NotUnderstood("two numbers stand side by side")
-    if letter("d") in parts[:-1] or Node(Kind.SYMBOL, "d", style="roman") in parts:
+    counts = reader.problem.usage.get("d", Use.NONE) & Use.SIZE
+    if (letter("d") in parts[:-1] and not counts) or Node(Kind.SYMBOL, "d", style="roman") in parts:
         reader.doubt("d may be a differential", fragile=True)
     return reader.shapes.product([reader.term(part) for part in parts])
 
@@ -130,9 +132,23 @@ def _superscript(reader: Reader, tree: Node) -> Term:
     value, exponent = reader.term(base), reader.term(script)
     if value is symbols.EULER:
         return reader.shapes.make("exp", exponent)
+    if isinstance(value.sort, Matrix) and (halves := _HALVES.get(spell(script))):
+        root = _matrix_root(reader, base, value)
+        return root if halves > 0 else root.inv
     if isinstance(value.sort, Matrix) and (exponent.sort not in INTEGERS or exponent.free):
         raise NotUnderstood("it takes a power of a matrix that is not a whole number")
     return reader.shapes.power(value, exponent)
+
+
+def _matrix_root(reader: Reader, tree: Node, value: Term) -> Term:
+    """The positive semidefinite square root, as a symbol with that property."""
+    if any(value.free & x.free for x in reader.bound.values()):
+        raise NotUnderstood("it takes the root of a matrix that varies")
+    reader.shapes.square("psd", value)
+    value = reader.shapes.now(value)
+    root = symbol(f"{{{spell(tree)}}}^{{1/2}}", value.sort)
+    reader.assumed |= dict.fromkeys([build.psd(root), build.eq(value, root * root)])
+    return root
 
 
 def _subscript(reader: Reader, tree: Node) -> Term:

@@ -30,8 +30,10 @@ def pose(link: Node, chain: Sequence[Node], setting: Setting, nearby: Usage) -> 
             own[name.own] |= Use.SIZE
     _vary_wholes(own, (link, *(fact.body for fact in facts)))
     if any(map(_measures, sides)):
-        for key in _DIMENSIONS.intersection(own):
-            own[key] |= Use.NONE if setting.descriptions.get(key, NOTHING).sort else Use.SIZE
+        for key in _DIMENSIONS.intersection(own).difference(setting.definitions):
+            number = own[key] & Use.SCALAR or not own[key] & (ARRAY | Use.CALLED)
+            if number and not setting.descriptions.get(key, NOTHING).sort:
+                own[key] |= Use.SIZE
     elements = any(said.sort == "element" for said in setting.descriptions.values())
     geometric = any(part.text in ("<>", "||") for side in sides for part in side.walk())
     if geometric and (elements or any(use & Use.SECTION for use in own.values())):

@@ -17,7 +17,7 @@ from kernelproof.notes.syntax import EMPTY, Kind, Node
 
 _JOINED = re.compile(r"\s*,?\s*(?:and|or)?\s*$")
 _IS = re.compile(r"\s*(?:is|are|be)\b")
-_SIZE_WORD = re.compile(r"\s*-?\s*(?:dimensional|dim\b|by\b)|-\s*vector")
+_SIZE_WORD = re.compile(r"\s*-?\s*(?:dimensional|dim\b|by\b)|-\s*vector|\s*(?:ones|zeros)\b")
 _SETS: dict[str, Description] = {
     "R": Description("real"), "Q": Description("real"), "Z": Description("integer"),
     "N": Description("size"), "C": Description(doubt="complex"),
@@ -51,7 +51,8 @@ def subjects(tree: Node) -> list[tuple[Node, Description]]:
         named = [x for x in sides if _listed(x) or x.kind is Kind.DOTS]
         if any(x.kind is Kind.DOTS for x in sides):
             named = [Node(Kind.LIST, ",", tuple(named))]
-        return [(name, said | typed) for side in named[:1] for name, said in _listed(side)]
+        named = named if signs == ["!="] else named[:1]
+        return [(name, said | typed) for side in named for name, said in _listed(side)]
     return [(name, NOTHING) for name, _ in _listed(sides[0])]
 
 
@@ -208,7 +209,11 @@ def _from_words(before: str, after: str, trees: list[Node], subject: Node) -> De
     noun = before[cut.end() :] if cut else before
     noun = "" if noun.rstrip().endswith(",") or len(noun.split()) > 7 else noun
     owned = bool(re.search(r"\b(?:of|in|on|to|from|by|between)\s+(?:the\s+)?$", before))
-    copula = lexicon.COPULA.match(after)
+    copula = lexicon.COPULA.match(after) or (
+        re.match(r"\s*(?=an? |the )", after)
+        if re.search(r"\b(?:with|and|for)\s*$", before)
+        else None
+    )
     rest = after[copula.end() :] if copula else after
     rest = lexicon.AFTER_ENDS.split(rest, maxsplit=1)[0]
     rest = re.split(r"(?:,|\b(?:but|and|though))\s+(?=not\b)", rest)[0]

@@ -95,7 +95,8 @@ class Reader:
 
     def variable(self, text: str, sort: Sort) -> Term:
         """A symbol to bind, which captures nothing that is in scope."""
-        return fresh(symbol(text, sort), (x for value in self.bound.values() for x in value.free))
+        held = [*self.bound.values(), *(x for places, _ in self.shifts.values() for x in places)]
+        return fresh(symbol(text, sort), (x for value in held for x in value.free))
 
     @contextmanager
     def binding(

@@ -191,8 +191,9 @@ def _assemble(reader: Reader, statement: Term) -> Reading:
         for (fact, _), term in zip(relations, given[len(ranges) :], strict=True)
         if not term.fault
     )
-    ties = _pruned(ties, statement, reader.problem.setting.premise)
-    needed = statement.free.union(*(term.free for _, term in ties))
+    ties = _pruned(ties, statement, reader.problem.setting.premises)
+    roots = (reader.shapes.now(x) for x in reader.assumed if x.op == "eq")
+    needed = statement.free.union(*(x.free for x in (*(tie for _, tie in ties), *roots)))
     kept = [
         x
         for x in dict.fromkeys(given[: len(ranges)])
@@ -318,21 +319,25 @@ def _calls(side: Term) -> set[str]:
     return found
 
 
-def _pruned(ties: Ties, statement: Term, premise: Fact | None) -> Ties:
+def _pruned(ties: Ties, statement: Term, premises: tuple[Fact, ...]) -> Ties:
     """Without the equations that only fix a symbol which occurs nowhere else."""
     while True:
         uses = Counter(
             x for part in (statement, *(tie for _, tie in ties)) for x in quantities(part)
         )
-        kept = tuple(x for x in ties if x[0] is premise or not _fixes_stranger(x[1], uses))
+        kept = tuple(
+            x for x in ties if x[0] in premises or not _fixes_stranger(x[1], statement, uses)
+        )
         if len(kept) == len(ties):
             return kept
         ties = kept
 
 
-def _fixes_stranger(tie: Term, uses: Counter[Term]) -> bool:
+def _fixes_stranger(tie: Term, statement: Term, uses: Counter[Term]) -> bool:
     while tie.op == "forall":
         tie = tie.args[1]
+    if not quantities(tie):  # it is about indices or sizes, as j ≠ k is
+        return tie.free.isdisjoint(statement.free)
     strangers = [x for x in quantities(tie) if uses[x] == 1]
     return len(strangers) == len(quantities(tie)) or (
         tie.op == "eq" and any(x.sort in SCALARS or isinstance(x.sort, Function) for x in strangers)

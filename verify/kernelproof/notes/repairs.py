@@ -14,6 +14,7 @@ from kernelproof.notes.spelling import spell
 from kernelproof.results import Repair, Status
 
 _MOST_EDITS = 30
+_MOST_NODES = 4_000  # to read, over all the edits of a step
 
 
 def mended(
@@ -25,7 +26,7 @@ def mended(
     what the step shows about their sorts.
     """
     problem, choices = reader.problem, {} if retyped else reader.choices
-    for edit in edits[:_MOST_EDITS]:
+    for edit in edits[: min(_MOST_EDITS, _MOST_NODES // (reader.visited + 1))]:
         if retyped:
             problem = pose(edit.link, (), problem.setting, problem.nearby)
         try:

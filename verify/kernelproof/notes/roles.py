@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 
-from kernelproof.notes import declarations, lexicon, prose
+from kernelproof.notes import declarations, lexicon, properties, prose
 from kernelproof.notes.chains import Chain
 from kernelproof.notes.lexicon import Cue
 from kernelproof.notes.memory import Memory
@@ -59,6 +59,7 @@ class Walker:
                 memory.describe(said, line)
             declarations.state_moments(memory, sentence, line)
             declarations.state_factors(memory, sentence, line)
+            properties.state_independence(memory, sentence)
             for mention in in_order(sentence):
                 yield from self._guarded(sentence, mention)
         yield from self.theorems.conclude()
@@ -91,9 +92,9 @@ class Walker:
                 items(condition.children[0] if condition.kind is Kind.CHAIN else condition)
             )
         self.thread.fixed = set().union(*self.fixed)
-        if mention.formula.display:
-            memory.aim_at(tree.children[-1] if tree.kind is Kind.CHAIN else tree, line)
         if tree.kind is not Kind.CHAIN:
+            if mention.formula.display:
+                memory.aim_at(tree, line)
             self.last_side = tree
             if tree.kind is Kind.UNREAD and not tree.style and mention.formula.display:
                 yield (
@@ -131,6 +132,8 @@ class Walker:
         elif steps := [step for step in steps if step.right != EMPTY or step.left == EMPTY]:
             yield from self.theorems.settle(Chain(self.thread, steps))
             self.previous = mention
+            if not steps[0].solving and (mention.formula.display or steps[0].left.children):
+                memory.aim_at(tree, line)
         self.thread.seen.update(keys_of(tree))
 
     def _text(self, first: int, last: int) -> str:
@@ -173,16 +176,19 @@ class Walker:
             place=place,
             cue=cue,
             display=mention.formula.display,
-            follows=mention.cue is Cue.CLAIM or (under and self.thread.equation is not None),
+            follows=mention.cue is Cue.CLAIM or (under and self.thread.open),
             solving=solving,
             stationary=solving and bool(lexicon.DIFFERENTIATING.search(lead_in)),
-            hedged=bool(
-                lexicon.HEDGED.search(f"{sentence.text} {notes} {following[:80]}")
-                or lexicon.DISOWNED.search(self._text(-2, 1))
+            hedged=bool(lexicon.HEDGED.search(f"{sentence.text} {notes} {following[:80]}")),
+            disowned=bool(
+                lexicon.DISOWNED.search(self._text(-2, 1))
+                or lexicon.STRUCK.search(mention.source.quote(spans[0]))
             ),
             sweeping=bool(
                 lexicon.SWEEPING.search(prose.unconsumed(f"{self._text(-3, 1)} {notes}"))
             ),
+            universal=bool(lexicon.UNIVERSAL.search(sentence.text))
+            or any(x.lead == "for all" for x in mention.statement.conditions),
             listed=sentence.fresh,
             lasting=sentence.context,
             carried=following.startswith(("then", "in this case", "in that case")),

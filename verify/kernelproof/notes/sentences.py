@@ -130,6 +130,7 @@ def _find_cues(sentence: Sentence) -> None:
         side = cue in (Cue.CASE, Cue.ASIDE)
         if own is not Cue.NONE:
             qualifies = own is Cue.ASIDE and not re.search(r"\b(such|so) that|satisfies", words)
+            qualifies &= not display or length < 2 or bool(re.search(r"\bw?here\b", words))
             cue, trailing = own, after_main and (qualifies or (own is Cue.CASE and length < 4))
         elif (
             (length > 2 and (after_display or (side and ("," in words or display))))

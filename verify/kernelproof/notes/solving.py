@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from kernelproof.notes.facts import RECENT, Fact, head_of
 from kernelproof.notes.memory import Memory, subjects
-from kernelproof.notes.names import Name, free_names, keys_of, squared
-from kernelproof.notes.nodes import node, number, relation, replaced, unwrapped
+from kernelproof.notes.names import Name, free_names, keys_of, renamed, squared
+from kernelproof.notes.nodes import node, number, relation, unwrapped
 from kernelproof.notes.steps import Step
 from kernelproof.notes.syntax import Kind, Node
 
@@ -37,35 +37,41 @@ def _is_estimate(name: Name, unknown: Name) -> bool:
     )
 
 
-def _renaming(old: Node, new: Node, known: frozenset[str]) -> dict[Node, Node]:
+def renaming(old: Node, new: Node) -> dict[Name, Node]:
     """The unknowns of `old` that `new` writes as estimates."""
     return {
-        unknown.tree: name.tree
+        unknown: name.tree
         for unknown in free_names(old)
         for name in free_names(new)
-        if unknown.own not in keys_of(new) and name.own not in known and _is_estimate(name, unknown)
+        if unknown.own not in keys_of(new)
+        and name.own not in keys_of(old)
+        and _is_estimate(name, unknown)
     }
 
 
 def recast(equation: Fact, step: Step) -> Fact | None:
     """The equation in the step's names, if the step could be a rearrangement of it."""
-    names = _renaming(equation.tree, step.link, keys_of(equation.tree))
-    same = replace(equation, tree=replaced(equation.tree, names), general=True, firm=False)
-    ours, theirs = subjects(replace(same, tree=step.link)), subjects(same)
+    names = renaming(equation.tree, step.link)
+    same = replace(equation, tree=renamed(equation.tree, names), general=True, firm=False)
+    ours, theirs = ({x.letter.text for x in free_names(tree)} for tree in (step.link, same.tree))
     head = head_of(step.left)
-    if same.tree == step.link or (head and head.name.own not in theirs):
+    if same.tree == step.link or (head and head.name.own not in subjects(same)):
         return None
     return same if 2 * len(ours & theirs) > len(ours) else None
 
 
 def unwritten_slope(memory: Memory, step: Step) -> Fact | None:
-    """That the last objective is stationary in the unknown for which the step gives a formula."""
+    """That the last objective is stationary in the unknown of the step."""
     head = head_of(step.left)
-    solved = squared(step.left) or (head.name if head and not head.parameters else None)
-    for objective in reversed(memory.objectives) if solved else ():
-        names = _renaming(objective.body, step.link, keys_of(objective.body))
-        body = replaced(objective.body, names)
-        if memory.now - objective.born <= RECENT and solved in free_names(body):
-            slope = node(Kind.DERIVATIVE, body, step.left, text="partial")
+    solved = squared(step.left) or (head and not head.parameters)
+    for objective in reversed(memory.objectives):
+        names = renaming(objective.body, step.link)
+        body, function = renamed(objective.body, names), head_of(objective.tree.children[0])
+        unknowns = [step.left] if solved else [*names.values()]
+        unknowns = unknowns or list(function.parameters if function else ())
+        if memory.now - objective.born > RECENT or len(unknowns) != 1:
+            continue
+        if keys_of(unknowns[0]) <= keys_of(body) & keys_of(step.link):
+            slope = node(Kind.DERIVATIVE, body, unknowns[0], text="partial")
             return replace(objective, tree=relation(slope, "=", ZERO), firm=False)
     return None

@@ -27,7 +27,9 @@ class Step:
     solving: bool = False  # the words before it speak of imposing or solving an equation
     stationary: bool = False  # and of a derivative
     hedged: bool = False  # the author does not say that it is exactly true
+    disowned: bool = False  # the author calls it wrong, or strikes out a term of it
     sweeping: bool = False  # the text near it states properties without naming a symbol
+    universal: bool = False  # it is said to hold for all values of its variables
     alone: bool = False  # it is all that the user gave, so nothing can be missing
     listed: bool = False  # it opens a list item, as one of several examples may
     lasting: bool = False  # it is in a context comment, and so holds until it is replaced

@@ -166,7 +166,6 @@ def _series_end(reader: Reader, body: Node) -> Term:
     termwise = all(INFINITE in side.walk() for side in reader.problem.sides)
     options = ["finite"] if generic else ["finite", "infinite"] if termwise else ["infinite"]
     if reader.choose(f"series {options}", options, ambiguous=True) == "infinite":
-        reader.doubt("a series may not converge")
         return build.INFINITY
     reader.scope["series are read as sums of any finite length"] = None
     return ANY_LENGTH

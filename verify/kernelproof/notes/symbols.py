@@ -152,6 +152,8 @@ def _constant(reader: Reader, name: Name) -> Term | None:
             size = reader.integer(sizes[0])
         if size is None or size.sort not in INTEGERS:
             size = reader.shapes.unknown()
+            if not identity:  # where shapes leave it open, all vectors of ones are equally long
+                reader.guesses.append((size, reader.extents.setdefault("ones", size)))
         if identity or reader.choose("bold one", ["ones", "identity"]) == "identity":
             return build.identity(size)
         return build.ones(size, 1)
@@ -172,9 +174,12 @@ def generic(reader: Reader, name: Name, args: list[Term] | None = None) -> Term:
             if length != EMPTY:
                 reader.extents[key, slot] = reader.integer(length)
         members.runs_over(reader, index, reader.extent((key, slot)))
-    labels = [x for label in name.labels for x in free_names(label) if varies(reader, x)]
+    labels = [x for label in name.labels for x in free_names(label)]
+    counters = [x for x in labels if reader.use(x) & Use.WHOLE and not x.indices]  # as in y₍ᵢ₎
+    indices += [reader.integer(x.tree) for x in counters]
+    labels = [x for x in labels if x not in counters and varies(reader, x)]
     hidden = [named_value(reader, label) for label in labels]
-    if not args and (outcome := moments.outcome(reader, name, sort)) is not None:
+    if (outcome := moments.outcome(reader, name, sort, args)) is not None:
         hidden.append(outcome)
     given = [*indices, *(args or ()), *hidden]
     title = _title(name, key, args, hidden)

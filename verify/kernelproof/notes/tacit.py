@@ -56,6 +56,7 @@ def _candidates(reading: Reading) -> Iterator[list[Term]]:
         for have in _SIGNS:
             yield [stated(have, x) for x in numbers] + [stated(build.pd, x) for x in squares]
     yield [x > 0 for x in numbers if x not in lengths and x.data in _RATES.split()]
+    normed = {x.args[0] for x in subterms(statement) if x.op == "norm"}  # and so not of length one
     for x in list(members)[:8]:
         letter = reading.names[x].letter.text
         for at, (letters, have) in enumerate(_BY_LETTER):
@@ -63,6 +64,7 @@ def _candidates(reading: Reading) -> Iterator[list[Term]]:
                 letter in letters.split()
                 and (x in numbers) == (at > 2)
                 and (letter not in "xtzsD" or x in lengths)
+                and x not in normed
             ):
                 yield [stated(have, x)]
         if x in lengths and x in numbers:

@@ -44,7 +44,7 @@ class Theorems:
         """What a theorem states is not known in its own proof."""
         for step, _, facts in self.goals if self.stating else ():
             self.thread.latest.pop(step.left, None)
-            self.thread.equation = None
+            self.thread.equations.clear()
             for fact in facts:
                 self.thread.memory.retract(fact)
         self.proving, self.stating = self.stating, False

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from kernelproof.notes import solving, verdicts
+from kernelproof.notes import properties, solving, verdicts
 from kernelproof.notes.facts import RECENT, Fact, Setting, head_of
 from kernelproof.notes.lexicon import Cue
 from kernelproof.notes.memory import Memory, is_range
@@ -38,7 +38,8 @@ class Thread:
     oracle: Oracle
     nearby: Usage = field(default_factory=dict)
     fixed: set[Node] = field(default_factory=set)
-    equation: Fact | None = None  # what the last chain left to be transformed by the next
+    equations: deque[Fact] = field(default_factory=lambda: deque(maxlen=3))  # being solved
+    open: bool = False  # the last chain left one to be transformed by the next
     slopes: deque[Fact] = field(default_factory=lambda: deque(maxlen=4))  # derivatives, as chains
     latest: dict[Node, Fact] = field(default_factory=dict)  # the last form of each left side
     reached: dict[Node, Result] = field(default_factory=dict)  # by chains that are proved
@@ -76,48 +77,54 @@ class Thread:
             onward = replace(step, left=earlier.body)
             reason = f"the left side is taken from line {earlier.line}"
             yield _Attempt(onward, setting(onward), reason)
-        for premise, reason in self._premises(step):
-            whole = setting(step, premise)
-            kept = [x for x in whole.relations if is_range(x) or x is premise or _is_brief(x)]
-            narrow = replace(whole, relations=tuple(kept), doubts=(), premise=premise)
+        for premises, reason in self._premises(step):
+            whole = setting(step, *premises)
+            kept = [x for x in whole.relations if is_range(x) or x in premises or _is_brief(x)]
+            narrow = replace(whole, relations=tuple(kept), doubts=(), premises=premises)
             derived = replace(step, cue=Cue.CLAIM if step.solving else step.cue, follows=True)
             yield _Attempt(derived, narrow, reason)
         if not directly:
             return
         yield _Attempt(step, setting(step), "")
+        left, right = (properties.separated(memory, x) for x in (onward.left, onward.right))
+        reasons = ["independence"] * ((left, right) != (onward.left, onward.right))
         used: set[Fact] = set()
-        later = replace(
-            onward,
-            left=self._continued(onward.left, used),
-            right=self._continued(onward.right, used),
-        )
+        later = replace(step, left=self._continued(left, used), right=self._continued(right, used))
         whole = setting(later, latest=True)
         used.update(set(whole.definitions.values()) - set(setting(later).definitions.values()))
-        if used:
-            lines = ", ".join(map(str, sorted({fact.line for fact in used})))
-            yield _Attempt(later, whole, f"it uses the result of line {lines}")
+        reasons += [f"the result of line {x}" for x in sorted({fact.line for fact in used})]
+        if reasons:
+            yield _Attempt(later, whole, "it uses " + " and ".join(reasons))
 
-    def _premises(self, step: Step) -> Iterator[tuple[Fact, str]]:
-        """The equations of which the step may be a rearrangement."""
+    def _premises(self, step: Step) -> Iterator[tuple[tuple[Fact, ...], str]]:
+        """The laws that the step may apply, and the equations that it may rearrange."""
+        if laws := tuple(properties.instances(self.memory, step.link, step.line)):
+            yield laws, "it applies what the text says of a function"
         if step.place or step.sign != "=" or solving.is_slope(step.left):
             return
-        now, last = self.memory.now, self.equation
+        now = self.memory.now
         solved = head_of(step.left) and step.display and step.cue not in (Cue.ASSUME, Cue.CASE)
         onward = step.follows or step.solving or solved
-        if last and onward and now - last.born <= RECENT and (same := solving.recast(last, step)):
-            yield same, f"it is read as a consequence of line {last.line}"
-        for slope in reversed(self.slopes) if step.solving else ():
-            flat = replace(slope, tree=relation(slope.body, "=", solving.ZERO))
-            if now - slope.born <= RECENT and (same := solving.recast(flat, step)):
-                yield same, f"the derivative on line {slope.line} is set to zero"
-                return
-        if step.stationary and (slope := solving.unwritten_slope(self.memory, step)):
-            yield slope, f"the derivative of line {slope.line} is set to zero"
+        recent = [x for x in self.equations if onward and now - x.born <= RECENT]
+        recent = [x for x in recent if x.tree.children[1].text == "=" and self.memory.is_live(x)]
+        like = [same for x in reversed(recent) if (same := solving.recast(x, step))]
+        for same in like[: 2 + bool(solved)]:
+            yield (same,), f"it is read as a consequence of line {same.line}"
+        estimates = solved and any(solving.renaming(x.body, step.link) for x in self.slopes)
+        recent = [x for x in self.slopes if (step.solving or estimates) and now - x.born <= 10]
+        flat = (replace(x, tree=relation(x.body, "=", solving.ZERO)) for x in reversed(recent))
+        written = [same for x in flat if (same := solving.recast(x, step))]
+        for same in written[:3]:
+            yield (same,), f"the derivative on line {same.line} is set to zero"
+        unwritten = step.stationary and not written
+        if unwritten and (slope := solving.unwritten_slope(self.memory, step)):
+            yield (slope,), f"the derivative of line {slope.line} is set to zero"
 
     def _continued(self, tree: Node, used: set[Fact], depth: int = 3) -> Node:
         """With each quantity such as p(y | θ) or E(X²) in the last form that a chain gave it."""
         fact = self.latest.get(tree)
-        if fact and depth and _is_quantity(tree) and tree not in fact.body.walk():
+        fresh = fact and depth and not self.memory.is_stale(fact)
+        if fact and fresh and _is_quantity(tree) and tree not in fact.body.walk():
             used.add(fact)
             return node(Kind.GROUP, self._continued(fact.body, used, depth - 1), text="()")
         if name_of(tree):

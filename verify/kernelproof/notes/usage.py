@@ -26,6 +26,7 @@ class Use(Flag):
     GRAM = auto()  # multiplied by its own transpose, which one does not do to a symmetric matrix
     OPERAND = auto()  # more than the argument of a function
     UNSQUARED = auto()  # not as in σ²
+    AVERAGED = auto()  # all that a mean or a variance is taken of
     SECTION = auto()  # written with a dot for an argument
 
 
@@ -121,6 +122,8 @@ def _evidence(tree: Node) -> Iterator[tuple[Name, Use]]:
         turned = {x.children[0] for x in parts if x.children[1:] == (TRANSPOSE,)}
         tagged.append((filter(None, map(name_of, turned.intersection(parts))), Use.GRAM))
         for left, right in pairwise(parts):
+            if peel(left)[0].text in ("E", "Var", "Cov") and is_group(group := peel(right)[0]):
+                tagged.append((filter(None, map(name_of, items(group.children[0]))), Use.AVERAGED))
             if left.kind is Kind.SUP and left.children[1] == TRANSPOSE:
                 tagged.append((_carriers(parts[-1]), Use.NORMED))
                 tagged.append((_carriers(right) if is_group(right) else (), Use.NORMED))

@@ -11,6 +11,7 @@ from kernelproof.core.terms import make, term
 from kernelproof.notes import optima, readings
 from kernelproof.notes.facts import Setting
 from kernelproof.notes.lexicon import Cue
+from kernelproof.notes.names import keys_of
 from kernelproof.notes.nodes import NotUnderstood
 from kernelproof.notes.posing import pose
 from kernelproof.notes.questions import Oracle
@@ -62,6 +63,12 @@ def _readable(reason: str) -> str:
 
 def examine(step: Step, setting: Setting, nearby: Usage, oracle: Oracle) -> Outcome:
     """With as few assumptions as will do."""
+    if step.sign == "=" and (attained := optima.attained(step.left, step.right)):
+        (left, sign, right), variable = attained[0].children, keys_of(attained[1])
+        bound = replace(step, left=left, sign=sign.text, right=right, follows=True, cue=Cue.CLAIM)
+        outcome = examine(bound, setting.without(variable), nearby, oracle)
+        reason = outcome.result.reason or "it is read as saying that no other value does better"
+        return replace(outcome, result=structs.replace(outcome.result, reason=reason))
     problem = pose(step.link, step.chain, setting, nearby)
     try:
         reading = readings.read(step.link, problem)
