@@ -172,3 +172,7 @@ def test_holding_only_where_it_is_trivial_is_not_tested():
     (t,) = b.reals("t")
     diverging = b.integral(t, 0, x, 1 / b.smaller(t, 1))
     assert engine.holds(Claim("", eq(diverging, x**2))) is Status.UNDECIDED
+
+
+def test_a_huge_exponent_does_not_stall_z3():
+    assert engine.holds(Claim("", b.exp(-(10**6) * x**2) <= y, [y >= 1])) is not Status.REFUTED

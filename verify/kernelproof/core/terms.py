@@ -10,6 +10,7 @@ iterate over `ordered(terms)`.
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from itertools import count
@@ -141,6 +142,7 @@ class Term:
 Like = Term | int | Fraction
 
 _INTERNED: WeakValueDictionary[tuple[Any, ...], Term] = WeakValueDictionary()
+_RECENT: deque[Term] = deque(maxlen=1 << 16)  # kept alive, since most are soon built again
 
 
 def _intern(
@@ -158,6 +160,7 @@ def _intern(
         new.free = inside.difference(args[:bound]).union(*(arg.free for arg in args[bound + 1 :]))
         new.key = (new.size, op, str(data), *(arg.key for arg in args))
     _INTERNED[identity] = new
+    _RECENT.append(new)
     return new
 
 

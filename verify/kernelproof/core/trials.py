@@ -83,10 +83,12 @@ class Trial:
             return Outcome.FAILS if met is Truth.TRUE else Outcome.SUSPECT
         return Outcome.HOLDS if verdict >= Truth.LIKELY else Outcome.UNKNOWN
 
-    def refutes(self, instance: Instance) -> bool:
+    def careful_outcome(self, instance: Instance) -> Outcome:
         """With more digits and more care than a search can afford."""
-        settings = Settings(instance, CONFIRMING_STEPS, care=1)
-        return self.outcome(settings, 2 * PRECISION) is Outcome.FAILS
+        return self.outcome(Settings(instance, CONFIRMING_STEPS, care=1), 2 * PRECISION)
+
+    def refutes(self, instance: Instance) -> bool:
+        return self.careful_outcome(instance) is Outcome.FAILS
 
     def _hypotheses_met(self, scope: Scope) -> Truth:
         met = Truth.TRUE

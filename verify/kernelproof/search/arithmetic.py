@@ -28,7 +28,7 @@ from kernelproof.core.sorts import SCALARS
 from kernelproof.core.terms import Term
 
 RESOURCE_LIMIT = 400_000  # z3's own count of steps, so that the answer does not depend on load
-MOST_ATOMS = 60
+MOST_ATOMS, HIGHEST_POWER = 60, 64
 COST = 5_000
 
 
@@ -98,6 +98,8 @@ class _Problem:
         return z3.Sum(self.number(0), *products)
 
     def power(self, atom: Term, exponent: Exponent) -> Any:
+        if max(abs(exponent.numerator), exponent.denominator) > HIGHEST_POWER:
+            return self.unknown((atom, "to the power", exponent))[0]
         base = self.atom(atom)
         if exponent.denominator > 1:
             root, new = self.unknown((atom, exponent.denominator))

@@ -102,7 +102,8 @@ class Search:
             return outcome, draw
         if draw.system.inexact:
             return Outcome.SUSPECT, draw
-        return outcome if self.trial.refutes(draw.frozen()) else Outcome.UNKNOWN, draw
+        outcome = self.trial.careful_outcome(draw.frozen())
+        return outcome if outcome in (Outcome.FAILS, Outcome.HOLDS) else Outcome.UNKNOWN, draw
 
     def smallest(self) -> Instance:
         """The counterexample, with smaller sizes and then simpler numbers where it still fails."""

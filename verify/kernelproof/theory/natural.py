@@ -222,6 +222,7 @@ def interpolation(sheet: Sheet) -> Term:
     penalty, whole = _penalty(sheet), total(j, 1, m + 1, size)
     sheet.lemma("The penalty bounds the total.", 6 * penalty >= whole)
     sheet.lemma("Without kinks, each knot's term is zero.", implies(smooth, eq(penalty, 0)))
+    sheet.say("So the total is zero. No term is negative, so each is zero, and so is each piece.")
     return implies(smooth, eq(whole, 0)) & measures
 
 

@@ -131,7 +131,10 @@ def unique_kernel(sheet: Sheet) -> Term:
 
 @page.claim("rkhs.representer", "A970, B590–598", "A minimiser is a combination of sections")
 def representer(sheet: Sheet) -> Term:
-    sheet.scope = f"Every n, any loss L and any strictly increasing Ω. {ANY_SPACE}"
+    sheet.scope = (
+        f"Every n, any loss L and any strictly increasing Ω. {ANY_SPACE} That a function can be "
+        "split against a span of finite dimension is taken as known."
+    )
     rest, loss, penalty = symbol("r", H), function("L", REAL, REAL), function(r"\Omega")
     sheet.let(
         "Split a function into a combination of sections and an orthogonal rest r.", combination
