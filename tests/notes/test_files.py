@@ -69,11 +69,84 @@ def read(tmp_path):
         ("\\newcommand{\\m}{\n b}\n\n$a=\\m$", [(4, "\\m")]),
         ("It costs $5, or $10 if $a=b$. \\$ a=c \\$", [(1, "b")]),
         ("$$a = (\n\nand then the text goes on\n\n$$a=b$$", [(5, "b")]),
+        ("$$\na = b\n~~~ \\text{by parts}\n$$\nso $a=c$", [(2, "b"), (5, "c")]),
+        ("$`r x$y`$, $a=b$ and `r z`$", [(1, "b")]),
+        ("{$$}a=b{/$$} and ~~$a=c$~~", [(1, "b")]),
+        (":::{math}\na=b\n:::\n\n```{lemma, name='x'}\n$a=c$\n```", [(2, "b"), (6, "c")]),
+        ('=== "Tab"\n\n    $a=b$\n\nSo\n\n    $$a=c$$', [(3, "b"), (7, "c")]),
         ("---\ntitle: $a=b$\n---\n`$a=b$`\n\n    $a=b$\n\n~~~\n$a=b$\n~~~\n<!-- $a=b$ -->", []),
     ],
 )
 def test_markdown_formulas(text, expected):
     assert signs(read_text(text)) == expected
+
+
+def trees(notes):
+    return [str(one.tree) for _, formula in formulas(notes) for one in formula.statements]
+
+
+def test_backslashes_that_are_doubled_for_markdown():
+    assert trees(read_text(r"\\(\\frac{a}{\\beta}\\)")) == [r"fraction(a, \beta)"]
+
+
+def test_a_bare_formula_may_have_dollars_in_its_words():
+    assert trees(read_formula(r"a = b \text{ if $x > 0$}")) == ["chain(a, =, b)"]
+
+
+@pytest.mark.parametrize("name", ["a.md", "a.tex"])
+@pytest.mark.parametrize("rest", [" + $c$", " $+ c$", "/2", " times $c$"])
+def test_a_side_that_goes_on_outside_its_formula_is_unread(read, name, rest):
+    assert trees(read(name, f"$a = b${rest}"))[0].startswith("chain(a, =, unread")
+    assert trees(read(name, "$a = b$ - $c = d$"))[0] == "chain(a, =, b)"
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.md", "::: {#thm-a}\n$a$\n:::\n\n::: {.proof}\n$b$\n:::"),
+        ("a.md", "```{prf:lemma}\n$a$\n```\n\n```{prf:proof}\n$b$\n```"),
+        ("a.tex", r"\begin{thm}[Big]$a$\end{thm}\begin{proof}$b$\end{proof}"),
+    ],
+)
+def test_theorems_and_proofs_are_named(read, name, text):
+    assert [words.split() for _, words in outline(read(name, text))] == [
+        ["Theorem.", "@"],
+        ["Proof.", "@"],
+    ]
+
+
+def test_slides_are_read_with_all_their_overlays(read):
+    text = r"\item<2-> \[a &= \alert<2>{b} \\ \uncover<3->{&= c} \only<4->{+ d}\] \if 0 $x$ \fi"
+    assert trees(read("a.tex", text)) == ["chain(a, =, b, =, add(c, d))"]
+    assert "unread" in trees(read("a.tex", r"$a = \only<1>{b} \only<2>{c}$"))[0]
+
+
+@pytest.mark.parametrize(
+    "site",
+    [
+        {"_config.yml": 'tex:\n  macros:\n    "u": "z"\n    "m": ["\\\\hat{#1}", 1]'},
+        {"myst.yml": "project:\n  math:\n    '\\m': '\\hat{#1}'"},
+        {"mkdocs.yml": "js:\n - a.js", "docs/a.js": 'macros: { // x\n m: ["\\\\hat{#1}", 1] }'},
+        {"_quarto.yml": "include-in-header: m.tex", "m.tex": r"\def\m#1{\hat{#1}}"},
+        {"part/_m.qmd": r"$$\def\m#1{\hat{#1}}$$"},
+    ],
+)
+def test_macros_of_a_site(read, tmp_path, site):
+    for name, content in site.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(content)
+    assert trees(read("part/a.qmd", "{{< include _m.qmd >}}\n\n$\\m{x}$")) == ["accent:hat(x)"]
+
+
+def test_a_section_takes_the_macros_that_lead_to_it(read, tmp_path):
+    (tmp_path / "mine.cls").write_text(r"\def\a{x}")
+    (tmp_path / "bad.tex").write_bytes(b"\xff")
+    read("chapter.tex", r"\def\c{z} \subfile{section}")
+    read("section.tex", r"\documentclass[main]{subfiles} \begin{document} $\a\b\c$ \end{document}")
+    main = r"\documentclass{mine} \begin{document} \def\b{y} \input{bad} \import{./}{chapter}"
+    whole = read("main.tex", main)
+    assert trees(whole) == trees(read_notes(tmp_path / "section.tex")[0]) == ["row(x, y, z)"]
+    assert "bad.tex" in whole.remarks[0]
 
 
 def test_markdown_prose():
@@ -130,8 +203,7 @@ def test_latex(read, tmp_path):
 @pytest.mark.parametrize("name", ["a.md", "a.tex"])
 def test_a_side_may_run_on_into_the_next_display(read, name):
     notes = read(name, "$$a = b$$\n$$+ c$$\n$$-d = e$$")
-    trees = [str(one.tree) for _, formula in formulas(notes) for one in formula.statements]
-    assert trees == ["chain(a, =, add(b, c))", "chain(neg(d), =, e)"]
+    assert trees(notes) == ["chain(a, =, add(b, c))", "chain(neg(d), =, e)"]
 
 
 def test_definitions_from_outside(tmp_path):

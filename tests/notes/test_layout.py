@@ -48,6 +48,11 @@ def outline(statement, latex):
         ),
         (r"\begin{cases} a = b \\ c = d \end{cases}", ["a = b", "c = d"]),
         ("= b", ["= b"]),
+        (r"\theta : &= b", [r"\theta : &= b"]),
+        (r"a = b \quad \text{(since } c = d \text{)}", ["a = b [since c = d]"]),
+        (r"a = b \text{ (since } c = d)", ["a = b [since c = d]"]),
+        (r"n! = n(n-1) \cdots (1)", [r"n! = n(n-1) \cdots (1)"]),
+        (r"a = b - (1)", ["a = b - (1)"]),
         # Damage stays in its step, and a side is never cut short.
         (r"a &= (b \\ &= c \\ &= \foo \\ &= d", ["a = ? = c = ? = d"]),
         (r"a = P(X = 1 + b = c", ["a = ? = ? = ?"]),
@@ -63,6 +68,48 @@ def outline(statement, latex):
 )
 def test_statements(latex, expected):
     assert [outline(one, latex) for one in parse_formula(latex).statements] == expected
+
+
+@pytest.mark.parametrize(
+    "tag", [r"\quad (2a)", r"\dots\dots (2)", "---- (2)", r"\qquad (*)", r"\eqno(2)", r"(\#eq:a-b)"]
+)
+def test_a_number_typed_by_hand_is_a_label(tag):
+    (statement,) = parse_formula(f"a = b {tag}").statements
+    assert (str(statement.tree), len(statement.labels)) == ("chain(a, =, b)", 1)
+
+
+@pytest.mark.parametrize(
+    ("latex", "plain"),
+    [
+        (r"\frac{df}{dx} + df/dx", r"\frac{d f}{d x} + d f / d x"),
+        (r"1.5e-3 + 1e2 + 2e-1", "0.0015 + 100 + 2 e - 1"),
+        (r"0{,}5 + 10{,}000 + 1\,000\,000", "0.5 + 10000 + 1000000"),
+        (r"\sum_i{a_i + b} + \exp{-x}", r"\sum_i (a_i + b) + \exp(-x)"),
+        (r"\underbrace{(a + b)}_{s} c", "(a + b) c"),
+        (r"\begin{aligned}[t] a &= b \\[.5\baselineskip] &= c \end{aligned}", "a = b = c"),
+        (r"\textcolor[rgb]{1,0,0}{X^\T} \calX \mathbf{x_1}", r"X^\top \mathcal X \mathbf x_1"),
+        (r"a \cdot \cdot \cdot z", r"a \cdots z"),
+        (r"\pdv[2]{f}{x} + \dv{x} g", r"\frac{\partial^2 f}{\partial x^2} + \frac{d}{dx} g"),
+        (r"\pdv{f}{x}{y}", r"\frac{\partial^2 f}{\partial x \partial y}"),
+        (r"f'|_{x=a} h", r"\left. f' \right|_{x=a} h"),
+        ("x <- 1", r"x \gets 1"),
+    ],
+)
+def test_other_spellings(latex, plain):
+    (read,), (meant,) = (parse_formula(text).statements for text in (latex, plain))
+    assert read.tree == meant.tree
+    assert all(node.kind is not Kind.UNREAD for node in read.tree.walk())
+
+
+@pytest.mark.parametrize(
+    "side",
+    [
+        *("x^-1", "e^-x", "x_ij", "3{,}142", r"\log{a + b}", r"\underbrace{a + b}_s c", r"b \ (2)"),
+        r"(x - a) \frac{df}{dx} \Big|_{x=a}",
+    ],
+)
+def test_what_may_mean_two_things_is_unread(side):
+    assert parse_formula(f"y = {side}").statements[0].tree.children[2].kind is Kind.UNREAD
 
 
 def test_remarks_and_annotations_go_to_their_signs():

@@ -17,6 +17,12 @@ def tree(latex):
         (r"\def\a{n+1} \def\b{m+1} \frac\a\b", r"\frac{n+1}{m+1}"),
         (r"\DeclareMathOperator*{\best}{arg\,max} \best_x f", r"\arg\max_x f"),
         (r"\DeclarePairedDelimiter\len{\lVert}{\rVert} \len*{x} \len[\big]{y}", r"\|x\| \|y\|"),
+        (r"\NewDocumentCommand{\p}{O{2} m}{#2^#1} \p{x} \p[3]{y}", "x^2 y^3"),
+        (
+            r"\DeclarePairedDelimiterX\ip[2]{\langle}{\rangle}{#1, #2} \ip ab",
+            r"\langle a, b \rangle",
+        ),
+        (r"\def\a{x} \providecommand\a{y} \providecommand\R{z} \a \R", "x z"),
         (r"\let\old\hat \renewcommand{\hat}[1]{\old{\mathbf #1}} \hat x", r"\hat{\mathbf x}"),
         (
             r"\newenvironment{m}{\begin{matrix}}{\end{matrix}} \begin{m}a\end{m}",
@@ -34,6 +40,11 @@ def test_an_expansion_is_located_at_its_call():
     square = tree(latex).children[1]
     places = [latex[node.span.start : node.span.end] for node in (square, square.children[0])]
     assert places == [r"\sq{x}", "x"]
+
+
+@pytest.mark.parametrize("definition", [r"\newcommandx\norm[1][1=0]{N(#1)}", r"\def\norm[#1]{N}"])
+def test_a_definition_that_is_not_followed_ends_the_usual_meaning(definition):
+    assert tree(definition + r"\norm{x}").kind is Kind.UNREAD
 
 
 @pytest.mark.parametrize("body", [r"\a", r"\a\a", r"x\a", r"\ifmmode x\fi"])

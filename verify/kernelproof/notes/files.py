@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from kernelproof.errors import InputError
-from kernelproof.notes import latex, markdown, notebook
+from kernelproof.notes import latex, markdown, notebook, sites
 from kernelproof.notes.document import Notes, Paragraph, Source
 from kernelproof.notes.formulas import parse_formula
 from kernelproof.notes.macros import Macros
@@ -19,6 +19,7 @@ MAX_INPUT_DEPTH = 15
 
 LATEX = {".tex", ".ltx", ".latex", ".rnw"}
 MARKDOWN = {".md", ".markdown", ".mdx", ".qmd", ".rmd", ".myst", ".txt"}
+_HEADING = re.compile(r"(?m)^[ \t]*\\(?:chapter|section|subsection|lecture)\b")
 _GENERATED = {"node_modules", "site-packages", "_build", "_site", "_book"}
 
 
@@ -56,7 +57,7 @@ def read_text(text: str, file: str = "<text>") -> Notes:
 
 def read_formula(text: str, file: str = "<formula>") -> Notes:
     """A bare formula, or a sentence with its formulas between delimiters."""
-    if re.search(r"\$|(?<!\\)\\[(\[]", text):
+    if re.search(r"\$|(?<!\\)\\[(\[]", re.sub(r"\\(?:text|mbox)\{[^{}]*\}", "", text)):
         return read_text(text, file)
     source = _source(file, text)
     return Notes((source,), (Paragraph(source, (parse_formula(text),)),))
@@ -79,29 +80,36 @@ def _read_file(path: Path, definitions: str) -> Notes:
     else:
         source, cells = _source(_name(path), text), [Span(0, len(text))]
     try:
-        macros = Macros(definitions)
         if suffix in LATEX or text.lstrip().startswith(r"\documentclass"):
-            main = path if r"\documentclass" in text else _learn_preamble(path, macros)
+            macros = Macros(definitions)
+            whole = re.search(r"(?m)^[^%\n]*\\documentclass(?!\[[^]]*\]\{subfiles)", text)
+            main = path if whole else _learn_preamble(path, macros)
             inputs = _Inputs(main.parent, path, source)
             found = latex.paragraphs(source, macros, inputs.include)
             return Notes(tuple(inputs.sources.values()), tuple(found), tuple(inputs.remarks))
+        macros = Macros(sites.definitions(path, source.text) + definitions)
         found = [part for cell in cells for part in markdown.paragraphs(source, macros, cell)]
     except InputError as error:
         raise InputError(f"{source.file}: {error}") from error
     return Notes((source,), tuple(found))
 
 
-def _learn_preamble(chapter: Path, macros: Macros) -> Path:
-    """A chapter's macros are those of the main file that includes it, if one is near."""
-    included = re.compile(rf"\\(input|include)\{{([^}}\n]*/)?{re.escape(chapter.stem)}(\.tex)?\}}")
-    for folder in chapter.absolute().parents[:2]:
-        for main in sorted(folder.glob("*.tex")):
+def _learn_preamble(chapter: Path, macros: Macros, depth: int = 3) -> Path:
+    """A chapter's macros are those of the main file that leads to it, if one is near."""
+    name = rf"([^}}\n]*/)?{re.escape(chapter.stem)}(\.tex)?"
+    included = re.compile(rf"\\(input|include|subfile|(sub)?import\{{[^}}]*\}})\{{{name}\}}")
+    for folder in chapter.absolute().parents[:3] if depth else ():
+        for parent in sorted(folder.glob("*.tex")):
             with suppress(InputError):
-                preamble, _, body = _text(main, MAX_TEXT).partition(r"\begin{document}")
-                if included.search(body):
-                    source = _source(str(main), preamble)
-                    latex.paragraphs(source, macros, _Inputs(folder, chapter, source).include)
-                    return main
+                text = _text(parent, MAX_TEXT)
+                if parent.samefile(chapter) or not (place := included.search(text)):
+                    continue
+                whole = r"\documentclass" in text
+                main = parent if whole else _learn_preamble(parent, macros, depth - 1)
+                source = _source(str(parent), text[: place.start()])
+                inputs = _Inputs(main.parent, chapter, source, chapters=False)
+                latex.paragraphs(source, macros, inputs.include)
+                return main
     return chapter
 
 
@@ -140,14 +148,14 @@ def _source(file: str, text: str) -> Source:
 class _Inputs:
     """The files that a LaTeX document includes. Only TeX sources are opened, each of them once."""
 
-    def __init__(self, folder: Path, path: Path, source: Source) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, path: Path, source: Source, *, chapters: bool = True) -> None:
+        self.folder, self.chapters = folder, chapters
         self.sources = {path.resolve(): source}
         self.remarks: list[str] = []
         self.depth, self.size = 0, len(source.text)
 
     def include(self, name: str, parent: Source) -> Iterator[Source]:
-        package = name.endswith(".sty")
+        package = name.endswith((".sty", ".cls"))
         file = name if package or Path(name).suffix.lower() in LATEX else f"{name}.tex"
         places = [folder / file for folder in (self.folder, Path(parent.file).parent)]
         path = next((place for place in places if os.path.isfile(place)), None)
@@ -157,7 +165,14 @@ class _Inputs:
             return
         if self.depth >= MAX_INPUT_DEPTH:
             raise InputError(f"\\input is nested more than {MAX_INPUT_DEPTH} deep")
-        source = _source(os.path.normpath(_name(path)), _text(path, 4 * MAX_TEXT))
+        try:
+            text = _text(path, 4 * MAX_TEXT)
+        except InputError as error:
+            self.remarks.append(f"Not checked: {error}")
+            return
+        if not (self.chapters or package) and _HEADING.search(text):
+            return
+        source = _source(os.path.normpath(_name(path)), text)
         self.sources[path.resolve()] = source
         self.size += len(source.text)
         _within_limit("with what it includes, it", self.size)

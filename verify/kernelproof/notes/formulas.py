@@ -1,18 +1,23 @@
 """One formula, from its tokens to its statements. Reading never fails: see `Kind.UNREAD`."""
 
+import re
 from collections.abc import Iterable
+from dataclasses import replace
 
 from kernelproof.notes import vocabulary
 from kernelproof.notes.brackets import LAYOUT
-from kernelproof.notes.document import Formula
+from kernelproof.notes.document import Formula, Prose
 from kernelproof.notes.layout import statements
 from kernelproof.notes.letters import Lexeme
 from kernelproof.notes.lexemes import lex
 from kernelproof.notes.macros import Macros
+from kernelproof.notes.syntax import Kind, Node
 from kernelproof.notes.tokens import PARAGRAPH, Stream, Token, tokenize, without_unicode
 from kernelproof.results import Span
 
 MAX_TOKENS = 20_000
+_OPERATOR = re.compile(r"\s*([-+−×*/·]|times|plus|minus|divided by)\s*")
+_MORE = re.compile(r" *[+×*/·^] *\d|[²³]")
 
 
 def parse_formula(text: str) -> Formula:
@@ -42,6 +47,45 @@ def runs_on(before: list[Token], after: list[Token]) -> bool:
     last = next((token.text for token in reversed(before) if token.text not in blank), "")
     first = next((token.text for token in after if token.text not in blank), "")
     return not {last, first}.isdisjoint(("+", "-", r"\times", r"\cdot"))
+
+
+def without_broken_sides(pieces: list[Prose | Formula]) -> tuple[Prose | Formula, ...]:
+    """Leave unread a side that goes on outside its formula, as in `$a = b$ + $c$`."""
+    found = list(pieces)
+    for at, left in enumerate(pieces):
+        if not isinstance(left, Formula) or left.display or left.closing:
+            continue
+        after = pieces[at + 1 : at + 3]
+        words = after.pop(0) if after and isinstance(after[0], Prose) else None
+        text = words.text if isinstance(words, Prose) else ""
+        right = after[0] if after and isinstance(after[0], Formula) else None
+        if right and not (_relates(left) and _relates(right)):
+            joint = left.latex[-1:] + text.strip() + right.latex[:1]
+            if _OPERATOR.fullmatch(text) or (not text.strip() and "+" in joint):
+                found[at] = _spoilt(found[at], -1)
+                found[at + 1 + bool(words)] = _spoilt(right, 0)
+        if _MORE.match(text):
+            found[at] = _spoilt(found[at], -1)
+    return tuple(found)
+
+
+def _relates(piece: Formula) -> bool:
+    return any(statement.tree.kind is Kind.CHAIN for statement in piece.statements)
+
+
+def _spoilt(piece: Prose | Formula, end: int) -> Prose | Formula:
+    """With its first or its last side unread."""
+    if isinstance(piece, Prose) or piece.statements[end].tree.kind is not Kind.CHAIN:
+        return piece
+    found = list(piece.statements)
+    sides = list(found[end].tree.children)
+    if sides[end].kind not in (Kind.EMPTY, Kind.UNREAD):
+        span = sides[end].span
+        symbols = (part for part in sides[end].walk() if part.kind is Kind.SYMBOL)
+        why = "the side seems to go on outside the formula"
+        sides[end] = Node(Kind.UNREAD, why, (Node(Kind.WORDS, span=span), *symbols), span)
+    found[end] = replace(found[end], tree=replace(found[end].tree, children=tuple(sides)))
+    return replace(piece, statements=tuple(found))
 
 
 def _typeset(tokens: list[Token]) -> str:

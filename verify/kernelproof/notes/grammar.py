@@ -80,6 +80,18 @@ def _is_objective(first: Node, later: list[Node]) -> bool:
     )
 
 
+def _has_own_factor(body: Node, point: Node) -> bool:
+    r"""In `(x - a) \frac{df}{dx} |_{x=a}`, the first factor is hardly meant to be evaluated."""
+    while body.kind is Kind.NEG:
+        body = body.children[0]
+    if body.kind not in (Kind.ROW, Kind.BINARY) or point.kind is not Kind.CHAIN:
+        return False
+    *factors, last = body.children
+    return any(
+        part.kind is Kind.DERIVATIVE or part.text == "nabla" for part in last.walk()
+    ) and any(point.children[0] in factor.walk() for factor in factors)
+
+
 class _Builder(Transformer[Token, Node]):
     def scripts(self, tokens: list[Token]) -> list[Node]:
         return [token.value for token in tokens]
@@ -122,8 +134,11 @@ class _Builder(Transformer[Token, Node]):
         return join(Kind.NEG, sign.text.strip("-"), (term,), sign)
 
     def at(self, parts: list[Any]) -> Node:
-        body, _, scripts = _nodes(parts)
-        return join(Kind.AT, "", (body, *_limits(scripts)), *scripts)
+        body, bar, scripts, *after = _nodes(parts)
+        point, upper = _limits(scripts)
+        if upper is EMPTY and _has_own_factor(body, point):
+            raise Unreadable("it is unclear how far back this bar reaches", bar.span)
+        return row([join(Kind.AT, "", (body, point, upper), *scripts), *after])
 
     def sum(self, parts: list[Any]) -> Node:
         later = [self.signed(parts[at : at + 2]) for at in range(1, len(parts), 2)]

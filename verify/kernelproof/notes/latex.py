@@ -10,7 +10,7 @@ from typing import Literal
 
 from kernelproof.notes import vocabulary
 from kernelproof.notes.document import Formula, Paragraph, Prose, Source
-from kernelproof.notes.formulas import MAX_TOKENS, formula, runs_on
+from kernelproof.notes.formulas import MAX_TOKENS, formula, runs_on, without_broken_sides
 from kernelproof.notes.macros import Macros
 from kernelproof.notes.tokens import PARAGRAPH, Stream, Token, tokenize
 from kernelproof.results import Span
@@ -19,8 +19,11 @@ from kernelproof.results import Span
 Include = Callable[[str, Source], Iterator[Source]]
 
 _CODE = "verbatim|Verbatim|lstlisting|minted|comment|tikzpicture|algorithmic|alltt|Schunk|knitrout"
+_OVERLAID = "only|onslide|uncover|visible|alert|item|color|textcolor|textbf|emph|alt|action"
 _HIDDEN = re.compile(
-    rf"""\\begin\{{({_CODE})(\*?)\}}.*?(?:\\end\{{\1\2\}}|\Z) | \\iffalse\b.*?(?:\\fi\b|\\else\b|\Z)
+    rf"""\\begin\{{({_CODE})(\*?)\}}.*?(?:\\end\{{\1\2\}}|\Z)
+    | \\if(?:false\b|\ ?0\s).*?(?:\\fi\b|\\else\b|\Z) | \\only<[\d+]+->
+    | (?P<overlaid>\\(?:{_OVERLAID})|\\begin\{{\w+\}})<[-+\d,.\#()\ ]*(?:\|[^<>\n]*)?>
     | \\(?:verb\*?|lstinline)([^\w\s{{])[^\n]*?(?:\3|$) | \\url\{{[^}}\n]*\}}
     | ^<<[^\n]*>>=.*?(?:^@|\Z) | (?P<kept>\\.)
     | %+[ \t]*kernelproof:(?P<context>[^\n]*)\n? | %[^\n]*\n?""",
@@ -29,12 +32,14 @@ _HIDDEN = re.compile(
 _CONTEXT = "\ue000"  # stands for a `kernelproof:` comment
 _HEADINGS = {r"\part": 1, r"\chapter": 1, r"\section": 2, r"\subsection": 3, r"\subsubsection": 4}
 _HEADINGS |= {r"\paragraph": 5, r"\frametitle": 5}
-_INCLUDES = {r"\input", r"\include", r"\subfile", r"\usepackage", r"\RequirePackage"}
+_IMPORTS = {r"\import", r"\subimport"}  # these take a folder first
+_STYLES = {r"\usepackage": ".sty", r"\RequirePackage": ".sty", r"\documentclass": ".cls"}
+_INCLUDES = {r"\input", r"\include", r"\subfile", *_IMPORTS, *_STYLES}
 _NOT_PROSE = vocabulary.DROPPED_WITH_ARGUMENT - {r"\footnote"} | {
     *(r"\label", r"\cite", r"\citep", r"\citet", r"\includegraphics", r"\hspace", r"\href"),
-    *(r"\documentclass", r"\bibliography", r"\bibliographystyle", r"\texttt"),
+    *(r"\bibliography", r"\bibliographystyle", r"\texttt", r"\sout", r"\todo"),
 }
-_STATEMENTS = {"theorem", "lemma", "proposition", "corollary", "definition", "proof", "example"}
+_WITH_LAYOUT = {"tabular", "minipage", "column", "multicols"}  # as their first argument
 _CLOSERS = {r"\[": r"\]", r"\(": r"\)"}
 
 
@@ -59,6 +64,8 @@ class _Reader:
     def hide(self, match: re.Match[str]) -> str:
         if match["kept"]:
             return match[0]
+        if match["overlaid"]:
+            return match["overlaid"].ljust(len(match[0]))
         if match["context"]:
             self.comments[match.start()] = Span(*match.span("context"))
         return (_CONTEXT if match["context"] else "").ljust(len(match[0]))
@@ -82,7 +89,9 @@ class _Reader:
             elif text in _INCLUDES:
                 self.flush()
                 stream.option()
-                self.included(text, stream.name() if stream.peek() == "{" else _bare_name(stream))
+                folder = f"{stream.name() or '.'}/" if text in _IMPORTS else ""
+                name = stream.name() if stream.peek() == "{" else _bare_name(stream)
+                self.included(_STYLES.get(text, ""), folder + name)
             elif text == r"\ensuremath":
                 self.formula(token, stream.argument(), False)
             elif text in vocabulary.REFERENCES:
@@ -106,12 +115,11 @@ class _Reader:
             tokens = tokenize(self.source.text, span.start, span.end)
             self.nested(list(self.macros.expand(tokens)), "context", 0)
 
-    def included(self, command: str, names: str) -> None:
-        package = command.endswith("ackage")
-        for name in [f"{name.strip()}.sty" for name in names.split(",")] if package else [names]:
+    def included(self, style: str, names: str) -> None:
+        for name in [name.strip() + style for name in names.split(",")] if style else [names]:
             for source in self.include(name, self.source):
                 inner = paragraphs(source, self.macros, self.include)
-                self.found += [] if package else inner
+                self.found += [] if style else inner
 
     def delimited(self, opener: Token, stream: Stream) -> None:
         double = opener.text == "$" and stream.touches() and stream.skip("$")
@@ -123,17 +131,13 @@ class _Reader:
     def environment(self, token: Token, stream: Stream) -> None:
         argument = stream.argument()
         name = "".join(part.text for part in argument).rstrip("*")
+        if token.text == r"\begin" and name in ("empheq", "dmath"):
+            stream.option()
+            name = stream.name().rstrip("*") if name == "empheq" else name
         if token.text == r"\begin" and name in vocabulary.DISPLAYS | {"math"}:
             if name in vocabulary.WITH_COLUMNS:
                 stream.argument()
-            tokens, depth = [], 1
-            for part in stream:
-                depth += (part.text == r"\begin") - (part.text == r"\end")
-                if not depth:
-                    stream.argument()
-                    break
-                tokens.append(part)
-            self.formula(token, tokens, name != "math")
+            self.formula(token, stream.environment(), name != "math")
         elif name == "document":
             self.flush()
             if token.text == r"\begin":  # the preamble prints nothing
@@ -146,9 +150,12 @@ class _Reader:
                 stream.option()
                 if stream.peek() == "{" and self.kind != "heading":
                     self.nested(stream.argument(), "heading", _HEADINGS[r"\frametitle"])
-            elif token.text == r"\begin" and name in _STATEMENTS:
+            elif token.text == r"\begin" and name in vocabulary.STATEMENTS:
                 stream.option()
-                self.words.append(token._replace(text=f"{name.title()}. "))
+                self.words.append(token._replace(text=f"{vocabulary.STATEMENTS[name]}. "))
+            elif token.text == r"\begin" and name in _WITH_LAYOUT:
+                stream.option()
+                stream.argument()
 
     def formula(self, opener: Token, tokens: list[Token], display: bool) -> None:
         for token in tokens:
@@ -182,7 +189,8 @@ class _Reader:
     def flush(self) -> None:
         self.prose()
         if any(isinstance(piece, Formula) or piece.text.strip() for piece in self.pieces):
-            self.found.append(Paragraph(self.source, tuple(self.pieces), self.kind, self.level))
+            pieces = without_broken_sides(self.pieces)
+            self.found.append(Paragraph(self.source, pieces, self.kind, self.level))
         self.pieces.clear()
 
 

@@ -6,10 +6,11 @@ something belongs to a side, the side is left unread: cut short, it could be ref
 """
 
 import itertools
+import re
 from dataclasses import replace
 
 from kernelproof.notes import vocabulary
-from kernelproof.notes.brackets import LAYOUT, nest
+from kernelproof.notes.brackets import LAYOUT, OPERANDS, SCRIPTS, nest
 from kernelproof.notes.clauses import (
     COMPARISONS,
     INFIX,
@@ -28,6 +29,7 @@ from kernelproof.notes.syntax import EMPTY, Kind, Node, Statement
 
 _CONNECTIVES = {"and", "or", "implies", "iff", "where", "with", "subject to"}
 _BOUNDS = COMPARISONS - {"=", ":="} | {"in", "notin"}
+_TAG = re.compile(r"\d+(\.\d+)*[a-d]?|\*+|dagger|ii|iii|iv")
 _PLAIN = {"SYMBOL", "NUMBER", "SIGN", "COMMA", "DOTS", "SUB", "ACCENT", "PRIME", "ADD"}
 
 
@@ -89,6 +91,7 @@ def _lines(lexemes: list[Lexeme]) -> list[tuple[int, list[Lexeme]]]:
     lines: list[tuple[int, list[Lexeme]]] = []
     last, signed = None, False
     for number, row in enumerate(split(lexemes, lambda part: part.type == "ROW")):
+        _tag(row)
         for at, part in enumerate(row):
             if part.type == "SIGN" and any(p.type == "AMP" for p in row[max(at - 1, 0) : at + 2]):
                 part.style = "aligned"
@@ -123,6 +126,30 @@ def _lines(lexemes: list[Lexeme]) -> list[tuple[int, list[Lexeme]]]:
             lines.append((number, row))
         last, signed = seen[-1], has_sign(seen) or (joined and signed)
     return lines
+
+
+def _tag(row: list[Lexeme]) -> None:
+    r"""Make a label of a number typed by hand: `\quad (2a)`, `\dots\dots (*)` or `--- (1)`."""
+    if len(row) < 3 or (row[-1].type, row[-1].text) != ("GROUP", "()"):
+        return
+    tag = "".join(part.text if not part.parts else "?" for part in row[-1].parts[0])
+    before = len(row) - 1
+    while before > 1 and (row[before - 1].type in ("GAP", "DOTS") or row[before - 1].text == "-"):
+        before -= 1
+    leader = [part.type for part in row[before:-1]]
+    if not _TAG.fullmatch(tag) or row[before - 1].type not in OPERANDS | SCRIPTS | PUNCTUATION:
+        return
+    if leader.count("ADD") > 1 or (
+        leader and "ADD" not in leader and not _counts_down(row, leader)
+    ):
+        row[before:] = [replace(row[-1], type="LABEL", text=tag, parts=[])]
+    elif not leader and tag.isdigit() and row[-1].start - row[-2].end > 1:  # or a factor
+        row.insert(-1, unclear(row[-1]))
+
+
+def _counts_down(row: list[Lexeme], leader: list[str]) -> bool:
+    r"""Whether the dots are those of `n(n-1) \cdots (1)`."""
+    return leader == ["DOTS"] and row[-3].type == "GROUP"
 
 
 def _is_range(lexemes: list[Lexeme]) -> bool:

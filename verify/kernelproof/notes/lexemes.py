@@ -5,11 +5,12 @@ Nothing fails: what is not understood becomes an ERROR, so that the rest can sti
 """
 
 import re
-from itertools import accumulate, pairwise
+from decimal import Decimal
+from itertools import accumulate, pairwise, takewhile
 
 from kernelproof.notes import vocabulary as v
 from kernelproof.notes.letters import Lexeme, Speller, is_digit
-from kernelproof.notes.tokens import Token, words
+from kernelproof.notes.tokens import Token, tokenize, words
 
 MAX_NESTING = 40
 TOO_DEEP = f"it is nested more than {MAX_NESTING} deep"
@@ -35,13 +36,34 @@ _SIMPLE = {
     ".": ("STOP", "."),
 }
 # Undefined macros that everyone reads as bold letters: `\bx`, `\bfX`, `\bbeta`.
-_BOLD = re.compile(rf"\\b[fm]?([A-Za-z]|{'|'.join(n[1:] for n in v.SYMBOLS if n[1:].isalpha())})")
+_BOLD = re.compile(rf"\\b[fm]??([A-Za-z]|{'|'.join(n[1:] for n in v.SYMBOLS if n[1:].isalpha())})")
+_FANCY = re.compile(r"\\(?:(?:cal|mc|c)(?P<cal>[A-Z])|bb(?P<bb>[A-Z]))")
+_LENGTH = (
+    r" ?\[[-\d. ]*(?:(?<=[\d. ])(?:pt|em|ex|mm|cm|in|mu|px)|\\[a-z]+(?:skip|amount)|\\jot) ?\]"
+)
 _CONDITION = re.compile(r"(if|for|when) (?!.*[A-Za-z]{2})[^=<>]+[=<>].+")  # `\text{if x = 0}`
 _DEFINING = {"def", "def.", "df", "Delta", "triangle", "defn", "Def"}
 
 
 def lex(tokens: list[Token]) -> list[Lexeme]:
     return _Lexer(tokens, "", 0).run()
+
+
+def _is_sum(lexemes: list[Lexeme], *, signs: bool = True) -> bool:
+    """Whether a plus or a minus stands outside all brackets. With `signs`, a leading one counts."""
+    if not signs and lexemes and lexemes[0].type == "ADD":
+        lexemes = lexemes[1:]
+    depths = accumulate((part.type == "OPEN") - (part.type == "CLOSE") for part in lexemes)
+    return not any(part.type == "BAR" for part in lexemes) and any(
+        part.type == "ADD" and not depth for part, depth in zip(lexemes, depths, strict=True)
+    )
+
+
+def _as_differential(lexeme: Lexeme) -> list[Lexeme]:
+    """Over `dx`, the letters `df` are no degrees of freedom."""
+    if (lexeme.type, lexeme.text) != ("SYMBOL", "df"):
+        return [lexeme]
+    return [Lexeme("SYMBOL", letter, lexeme.start, lexeme.end) for letter in "df"]
 
 
 class _Lexer(Speller):
@@ -95,12 +117,17 @@ class _Lexer(Speller):
             self.letters(token)
         elif is_digit(text) or (text == "." and stream.touches() and is_digit(stream.peek())):
             self.number(text)
+            if self.last("NUMBER") and stream.peek() in ("e", "E", "{", r"\,"):
+                self.rest_of_number(self.found[-1])
         elif text in _SIMPLE:
             self.simple(token)
         elif text in ("^", "_", r"\_"):
             self.script("SUP" if text == "^" else "SUB")
         elif text == "{":
-            self.braces(self.inner(stream.until("}")), written=token.end == token.start + 1)
+            written = token.end == token.start + 1
+            operand = written and stream.peek() not in v.DROPPED_WITH_ARGUMENT
+            content = self.inner(stream.until("}"))
+            self.braces(self.operand(content) if operand else content, written)
         elif text in v.SPACES:
             self.gap(text)
         elif text in v.SIZES:
@@ -114,13 +141,57 @@ class _Lexer(Speller):
             self.add("ACCENT", v.ACCENTS[text], self.argument())
         elif text in v.FRACTIONS or text in v.BINOMIALS:
             kind = "FRACTION" if text in v.FRACTIONS else "BINOMIAL"
-            self.add(kind, "", self.argument(), self.argument())
+            top, bottom = self.argument(), self.argument()
+            if top and bottom and bottom[0].text == "d":
+                top[:1] = _as_differential(top[0])
+            self.add(kind, "", top, bottom)
         elif text in v.ROW_BREAKS:
             self.row()
         elif text in v.DROPPED_WITH_ARGUMENT:
+            stream.option()
             stream.argument()
         elif text not in v.DROPPED:
             self.command(text)
+
+    def rest_of_number(self, number: Lexeme) -> None:
+        """`1.5e-3`, `0{,}5` or `10{,}000`. `2e-1` may be twice e, and `3{,}142` may be π."""
+        stream, whole = self.stream, "." not in number.text
+        if (not whole or number.text == "1") and (power := stream.take(r"[eE][-+]?\d\d?(?!\d)")):
+            number.text = f"{Decimal(number.text + power):f}"
+        elif whole and (groups := stream.take(r"(?:(?:\{,\}|\\,)\d{3})*(?:\{,\}|\\,)000(?!\d)")):
+            number.text += re.sub(r"\D", "", groups)
+        elif whole and (decimals := stream.take(r"\{,\}\d+")[3:]):
+            if len(decimals) == 3 and number.text != "0":
+                number.type, number.text = "ERROR", "this comma may mark decimals or thousands"
+            else:
+                number.text += "." + decimals
+        number.end = stream.end
+
+    def operand(self, content: list[Lexeme]) -> list[Lexeme]:
+        r"""The braces of `\sum_i{a_i + b_i}` and `\exp{-x}` are meant as brackets."""
+        before = next((p for p in reversed(self.found) if p.type not in ("SUB", "SUP")), None)
+        if not before or before.type not in ("BIG", "FUNCTION") or not _is_sum(content):
+            return content
+        if before.type == "FUNCTION" and _is_sum(content, signs=False):
+            self.add("ERROR", "the function is of a sum that has no brackets")
+        start, end = self.start, self.stream.end
+        return [Lexeme("OPEN", "(", start, start), *content, Lexeme("CLOSE", ")", end, end)]
+
+    def derivative(self, d: str) -> None:
+        r"""`\pdv[2]{f}{x}`, `\pdv{f}{x}{y}` or `\dv{x}`, of the physics package."""
+        stream = self.stream
+        stream.skip("*")
+        order = stream.option() or []
+        parts = [self.argument()]
+        while len(parts) < 3 - (d == "d") and self.has_argument():
+            parts.append(self.argument())
+        top = parts.pop(0) if len(parts) > 1 else []
+        order = order or list(tokenize("2" * (len(parts) - 1), 0, 1))
+        places = [token._replace(start=self.start, end=stream.end) for token in order]
+        sign = [Lexeme("SYMBOL", d, self.start, stream.end, "roman" * (d == "d"))]
+        power = [Lexeme("SUP", "", self.start, stream.end, "", [self.inner(places)])] * bool(order)
+        bottom = [lexeme for part in parts for lexeme in sign + part] + power * (len(parts) == 1)
+        self.add("FRACTION", "", sign + power + top, bottom)
 
     def command(self, text: str) -> None:
         stream = self.stream
@@ -135,12 +206,19 @@ class _Lexer(Speller):
         elif text in (r"\label", r"\tag"):
             stream.skip("*")
             self.add("LABEL", stream.name())
+        elif text in (r"\eqno", r"\leqno"):
+            self.add("LABEL", words(list(stream)).strip("()"))
+        elif text in (r"\dv", r"\pdv"):
+            self.derivative("d" if text == r"\dv" else r"\partial")
         elif text in (r"\overset", r"\stackrel", r"\underset"):
             self.stacked("SUB" if text == r"\underset" else "SUP")
         elif text in (r"\underbrace", r"\overbrace", r"\underbracket"):
             content = self.argument()
             if stream.skip("_" if "under" in text else "^"):
                 self.unit()
+            factor = stream.peek().isalnum() or stream.peek() in (*v.SYMBOLS, r"\cdot", "(")
+            if factor and _is_sum(content, signs=False):
+                self.add("ERROR", "the product is of a sum that has no brackets")
             self.braces(content)
         elif text == r"\substack":
             for part in self.argument():
@@ -156,6 +234,8 @@ class _Lexer(Speller):
         elif (bold := _BOLD.fullmatch(text)) and not self.has_argument():
             name = bold[1] if len(bold[1]) == 1 else v.SYMBOLS[f"\\{bold[1]}"]
             self.add("SYMBOL", name, style="bold")
+        elif (fancy := _FANCY.fullmatch(text)) and not self.has_argument():
+            self.add("SYMBOL", text[-1], style=str(fancy.lastgroup))
         elif text == "}":
             self.add("ERROR", "this brace closes nothing")
         else:
@@ -173,8 +253,21 @@ class _Lexer(Speller):
             while stream.skip("."):
                 pass
             text = r"\dots"
+        elif pair == "<-" and token.space and stream.take(r"-(?= )"):
+            text = r"\gets"
+        elif pair == "<=" and stream.take("=>"):
+            text = r"\iff"
+        elif text == stream.peek() == r"\cdot" and stream.take(r"(?: ?\\cdot\b){2,}"):
+            text = r"\dots"
+        elif text == ":" and stream.peek() == "&" and stream.take(" ?&(?= ?=)"):
+            self.add("AMP")
+        elif pair == "(\\#" and (label := stream.take(r"\\#eq:")):  # bookdown
+            self.add("LABEL", label[2:] + words(stream.until(")")))
+            return
         elif pair in _SIMPLE and (pair != "!=" or token.space):  # `n!=1` is a factorial
             text += next(stream).text
+        elif text == "/" and stream.peek() == "d" and self.found:
+            self.found[-1:] = _as_differential(self.found[-1])
         type, name = _SIMPLE[text]
         if type == "SIGN" and self.last("SIGN") and self.found[-1].text + name in (":=", "=:"):
             self.start = self.found[-1].start
@@ -203,6 +296,16 @@ class _Lexer(Speller):
                     self.found += self.inner(part)
                 elif text := words(part).strip("()"):
                     self.add("WORDS", text)
+        elif font == "text" and phrase[:1] == "(" and phrase[1:] and ")" not in phrase:
+            self.add("GAP", "wide")
+            self.add("OPEN", "(", style="aside")  # `\text{(since } x > 0 \text{)}`
+            self.add("WORDS", phrase[1:].strip())
+        elif font == "text" and phrase[-1:] == ")" and "(" not in phrase and self.in_aside():
+            if phrase[:-1]:
+                self.add("WORDS", phrase[:-1].strip())
+            self.add("CLOSE", ")")
+        elif font == "text" and re.fullmatch(r"\d+(\.\d+)?", phrase):
+            self.splice(self.inner(tokens))
         elif font == "text" and (condition := _CONDITION.fullmatch(phrase)):
             self.add("WORDS", condition[1])
             self.found += self.inner(tokens[len(condition[1]) :])
@@ -215,6 +318,10 @@ class _Lexer(Speller):
         else:
             self.splice(self.inner(tokens, "bold" if self.style == "bold" else font))
 
+    def in_aside(self) -> bool:
+        row = takewhile(lambda part: part.type != "ROW", reversed(self.found))
+        return any(part.style == "aside" for part in row)
+
     def splice(self, content: list[Lexeme]) -> None:
         """Add what stood in braces, so that a span over it holds the braces too."""
         if content and content[0].type not in ("SIGN", "ERROR") and content[-1].type != "SIGN":
@@ -224,23 +331,26 @@ class _Lexer(Speller):
 
     def script(self, type: str) -> None:
         braced = self.stream.peek() == "{"
-        content = self.inner(tokens := self.unit())
-        if self.last("SIGN") and self.found[-1].text in ("=", "sim", "to", "approx"):
+        exponential, tokens = self.last("SYMBOL", "e"), self.unit()
+        if type == "SUP" and tokens and tokens[-1].text in v.TRANSPOSES:
+            tokens[-1] = tokens[-1]._replace(text=r"\top")
+        digits = all(is_digit(token.text) for token in tokens)  # `\mathbf{x_1}` has no bold one
+        content = self.inner(tokens, "roman" if digits else "")
+        if self.last("SIGN", "=", "sim", "to", "approx", "propto"):
             self.found[-1].parts.append(self.note(tokens))  # `\sim_{iid}`
         elif content and all(part.type == "PRIME" for part in content):
             self.found += content
         elif content:
             self.add(type, "", content)
-        one_digit = not braced and is_digit(words(tokens))
-        if one_digit and self.stream.touches() and is_digit(self.stream.peek()):
-            self.add("ERROR", "only the first digit is in the script: braces are missing")
+        if not braced and self.stream.touches():
+            pair = words(tokens) + self.stream.peek()
+            if re.fullmatch(r"[-\d]\d|ij", pair) or (exponential and pair[0] == "-"):
+                self.add("ERROR", "only the first character is in the script: braces are missing")
 
     def braces(self, content: list[Lexeme], written: bool = True) -> None:
         """Braces print nothing, so `{a+b}^2` shows one thing and may mean another."""
-        if self.stream.peek() == "^" and not any(part.type == "BAR" for part in content):
-            depths = accumulate((part.type == "OPEN") - (part.type == "CLOSE") for part in content)
-            if any(p.type == "ADD" and not depth for p, depth in zip(content, depths, strict=True)):
-                self.add("ERROR", "the power is of a sum that has no brackets")
+        if self.stream.peek() == "^" and _is_sum(content):
+            self.add("ERROR", "the power is of a sum that has no brackets")
         if written:
             self.splice(content)
         else:  # they came from a macro
@@ -283,11 +393,8 @@ class _Lexer(Speller):
     def row(self) -> None:
         stream = self.stream
         stream.skip("*")
-        if stream.touches() and stream.peek() == "[":
-            bracket = next(stream)
-            ahead = [next(stream) for _ in range(8) if stream.peek() not in ("", "]")]
-            if not (re.fullmatch(r"[-\d. ]+[a-z]{2}", words(ahead)) and stream.skip("]")):
-                stream.push([bracket, *ahead])
+        if stream.peek() == "[":
+            stream.take(_LENGTH)
         self.add("ROW")
 
     def note(self, tokens: list[Token]) -> list[Lexeme]:
@@ -308,18 +415,14 @@ class _Lexer(Speller):
 
     def environment(self) -> None:
         stream = self.stream
-        name = stream.name().rstrip("*")
+        written = stream.name()
+        name = written.rstrip("*")
+        if name in v.DISPLAYS or name != written:
+            stream.take(r" ?\[[tbclr]\]")
         if name in v.WITH_COLUMNS:
             stream.option()
             stream.argument()
-        tokens, depth = [], 1
-        for token in stream:
-            depth += (token.text == r"\begin") - (token.text == r"\end")
-            if not depth:
-                stream.argument()
-                break
-            tokens.append(token)
-        content = self.inner(tokens)
+        content = self.inner(stream.environment())
         if name in v.MATRICES:
             self.add("MATRIX", name, content)
         elif name in ("cases", "dcases"):

@@ -4,6 +4,7 @@ Definitions are global and take effect in reading order. TeX programming (condit
 delimited parameters) is not run: a macro that needs it stays unknown, and its formulas unread.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -18,8 +19,11 @@ RUNAWAY = "a macro that never stops expanding"  # as a token, which no formula c
 _COMMANDS = {r"\newcommand", r"\renewcommand", r"\providecommand", r"\DeclareRobustCommand"}
 _DEFS = {r"\def", r"\gdef", r"\edef"}
 _ENVIRONMENTS = {r"\newenvironment", r"\renewenvironment"}
-_OTHERS = {r"\let", r"\DeclareMathOperator", r"\DeclarePairedDelimiter"}
-DEFINERS = _COMMANDS | _DEFS | _ENVIRONMENTS | _OTHERS
+_DOCUMENT_COMMANDS = {rf"\{verb}DocumentCommand" for verb in ("New", "Renew", "Declare", "Provide")}
+_DELIMITERS = {r"\DeclarePairedDelimiter", r"\DeclarePairedDelimiterX"}
+_UNSUPPORTED = {r"\newcommandx", r"\renewcommandx", r"\newcolumntype"}
+DEFINERS = _COMMANDS | _DEFS | _ENVIRONMENTS | _DOCUMENT_COMMANDS | _DELIMITERS | _UNSUPPORTED
+DEFINERS |= {r"\let", r"\DeclareMathOperator"}
 _STRUCTURE = {r"\begin", r"\end", r"\[", r"\]", r"\(", r"\)", "$", "&", r"\\", r"\item", r"\input"}
 # Style files redefine these for their looks alone.
 _KEPT = {*_STRUCTURE, *vocabulary.SIZES, *vocabulary.REFERENCES}
@@ -31,6 +35,7 @@ _TAKE_ARGUMENTS = {
     *vocabulary.ACCENTS,
     *vocabulary.SIZES,
 }
+_COMMENT = re.compile(r"(\\.)|(?<!\d)%.*")
 _PROGRAMMING = ("@", r"\if", r"\csname", r"\expandafter", r"\mathpalette")
 
 
@@ -45,7 +50,17 @@ class Macros:
     def __init__(self, definitions: str = "") -> None:
         self._known: dict[str, Macro] = {}
         self._spent = 0
-        list(self.expand(_tokens(vocabulary.PRELUDE + definitions)))
+        self._authors: set[str] = set()
+        self.read(vocabulary.PRELUDE)
+        self._authors.clear()
+        self.read(definitions)
+
+    def read(self, text: str) -> None:
+        """Learn the definitions in a text, and ignore the rest of it."""
+        stream = Stream(_tokens(_COMMENT.sub(r"\1", text)))
+        for token in stream:
+            if token.text in DEFINERS:
+                self._define(token.text, stream)
 
     def expand(self, tokens: Iterable[Token]) -> Iterator[Token]:
         stream = Stream(tokens)
@@ -136,17 +151,26 @@ class Macros:
             macro = self._known.get(other, Macro([Token(other + "\0", 0, 0)]))
         elif definer == r"\DeclareMathOperator":
             macro = Macro([*_tokens(r"\operatorname{"), *stream.argument(), *_tokens("}")])
+        elif definer in _DOCUMENT_COMMANDS:
+            macro = _document_command(stream)
+        elif definer in _DELIMITERS:
+            count, left, right = _count(stream) or 1, stream.argument(), stream.argument()
+            inside = stream.argument() if definer.endswith("X") else _tokens("#1")
+            body = [*_tokens(r"\left"), *left, *inside, *_tokens(r"\right"), *right]
+            macro = Macro(body, count, paired=True)
         else:
-            left, right = stream.argument(), stream.argument()
-            body = [*_tokens(r"\left"), *left, *_tokens(r"#1\right"), *right]
-            macro = Macro(body, 1, paired=True)
-        if macro and name.startswith("\\") and name not in _KEPT:
+            _command(stream)
+            macro = None
+        provided = definer.lower().startswith(r"\provide") and name in self._authors
+        if name.startswith("\\") and name not in _KEPT and not provided:
             self._learn(name, macro)
 
-    def _learn(self, name: str, macro: Macro) -> None:
+    def _learn(self, name: str, macro: Macro | None) -> None:
+        """A definition that cannot be followed still ends the one before it."""
         self._known.pop(name, None)
-        if not any(token.text.startswith(_PROGRAMMING) and token.text != r"\iff"
-                   for token in macro.body):  # fmt: skip
+        self._authors.add(name)
+        if macro and not any(token.text.startswith(_PROGRAMMING) and token.text != r"\iff"
+                             for token in macro.body):  # fmt: skip
             self._known[name] = macro
 
 
@@ -165,7 +189,19 @@ def _name(token: Token, stream: Stream) -> str:
     return token.text + "".join(part.text for part in ahead) + "}"
 
 
-def _command(stream: Stream) -> Macro:
+def _count(stream: Stream) -> int:
     count = "".join(token.text for token in stream.option() or [])
-    default = stream.option()
-    return Macro(stream.argument(), int(count) if count in list("123456789") else 0, default)
+    return int(count) if count in list("123456789") else 0
+
+
+def _command(stream: Stream) -> Macro:
+    count, default = _count(stream), stream.option()
+    return Macro(stream.argument(), count, default)
+
+
+def _document_command(stream: Stream) -> Macro | None:
+    """Only what `\\newcommand` could also say: mandatory arguments, after one optional."""
+    kinds, body = Stream(stream.argument()), stream.argument()
+    default = kinds.argument() if kinds.skip("O") else None
+    rest = [token.text for token in kinds]
+    return Macro(body, len(rest) + (default is not None), default) if set(rest) <= {"m"} else None

@@ -20,7 +20,7 @@ from mdit_py_plugins.front_matter import front_matter_plugin
 
 from kernelproof.notes import vocabulary
 from kernelproof.notes.document import Formula, Paragraph, Prose, Source
-from kernelproof.notes.formulas import formula, runs_on
+from kernelproof.notes.formulas import formula, runs_on, without_broken_sides
 from kernelproof.notes.macros import DEFINERS, Macros
 from kernelproof.notes.tokens import tokenize
 from kernelproof.results import Span
@@ -30,20 +30,30 @@ _ENVIRONMENTS = "|".join(vocabulary.DISPLAYS | vocabulary.MATRICES | {"cases"})
 _OPENER = re.compile(
     rf"""\\begin\{{(?P<environment>(?:{_ENVIRONMENTS})\*?)\}}
     | ^[ \t]*(?P<definition>{"|".join(map(re.escape, DEFINERS))})\b
-    | \\\\[(\[] | \\. | <!-- | \{{math\}}` | \$` | \$\$ | \$ | `+ | <(?:pre|code|script|style)\b""",
+    | \\\\[(\[] | \\. | <!-- | \{{math\}}` | \$`(?=[^`]*`\$)(?!r\ ) | \{{\$\$\}} | \$\$ | \$
+    | `+ | (?<!~)~~(?=[\w$].*\S~~(?!~)) | <(?:pre|code|script|style)\b""",
     re.VERBOSE | re.MULTILINE,
 )
-_CLOSERS = {"$$": "$$", "$`": "`$", "{math}`": "`", "<!--": "-->"}
+_CLOSERS = {"$$": "$$", "$`": "`$", "{math}`": "`", "<!--": "-->", "{$$}": "{/$$}", "~~": "~~"}
 _CLOSERS |= {r"\[": r"\]", r"\(": r"\)", r"\\[": r"\\]", r"\\(": r"\\)"}
-# Up to the next dollar sign, passing over those inside `\text{...}`.
-_INLINE = re.compile(r"(?:\\(?:text|mbox)\{[^{}\n]*\}|\\.|(?!\n\s*\n)[^$\\])++(?=\$)", re.DOTALL)
+# Up to the next dollar sign, passing over those inside `\text{...}` or inline R code.
+_INLINE = re.compile(
+    r"(?:\\(?:text|mbox)\{[^{}\n]*\}|`r [^`\n]*`|\\.|(?!\n\s*\n)[^$\\])++(?=\$)", re.DOTALL
+)
 _PRICE = re.compile(r"\d[\d,.]*[kKM]?[\s,;/-][^\\=^_]*(?<=[\s(-/])")
 _LABEL = re.compile(r"[ \t]*(?:\{#([\w:.-]+)[^}\n]*\}|\(([\w:.-]+)\)(?=[ \t]*$))", re.MULTILINE)
 _CONTEXT = re.compile(r"\s*kernelproof:")
 _PROSE_DIRECTIVE = re.compile(
     r"\{(prf:\w+|admonition|note|tip|hint|important|warning|caution|attention|seealso|margin"
-    r"|sidebar|dropdown|toggle|exercise|solution|proof|theorem|definition|card|tab-\w+|div)\}"
+    r"|sidebar|dropdown|toggle|exercise|solution|proof|theorem|definition|card|tab-\w+|div"
+    r"|lemma|proposition|corollary|example|remark|solution-start|exercise-start)[\s,}]"
 )
+_COLON_MATH = re.compile(r"(?m)^ *:::+ *\{math\}.*\n(?:(?! *:::).*\n)*+ *:::+")
+_BLOCK_NAME = re.compile(r"[\s`~:{.#]*(?:prf:)?([a-z]+)")
+_DISPLAY_START = re.compile(rf"\s*(?:\$\$|\\begin\{{(?:{_ENVIRONMENTS}))")
+# Tildes that are spaces in a formula and no fence, and a tab of MkDocs, whose body is indented.
+_TILDES = re.compile(r"(?m)^([ \t]*~)~(?=~(?:.*\\|~* *[&=+]))")
+_TAB = re.compile(r'(?m)^( *)===(?= ")')
 _MAX_DIRECTIVE_DEPTH = 8
 _MAX_DEFINITION = 2000  # characters of a macro that is defined outside any formula
 
@@ -71,10 +81,24 @@ def _blank(text: str) -> str:
     return re.sub(r"[^\n]", " ", text)
 
 
+def _as_ticks(colons: re.Match[str]) -> str:
+    return "`" * len(colons[0])
+
+
+def _opening(line: str) -> str:
+    """In place of the line that opens a block: `Theorem.` or `Proof.` if it is one, or nothing."""
+    name = _BLOCK_NAME.match(line)
+    word = f"{vocabulary.STATEMENTS[name[1]]}." if name and name[1] in vocabulary.STATEMENTS else ""
+    word = line[: len(line) - len(line.lstrip())] + word
+    return word.ljust(len(line)) if len(word) <= len(line) else _blank(line)
+
+
 class _Reader:
     def __init__(self, source: Source, macros: Macros, within: Span) -> None:
         self.source, self.macros, self.offset = source, macros, within.start
         self.text = re.sub(rf"[^\S\n\t]|[{_MARK}{_FILL}]", " ", source.quote(within))
+        self.text = _COLON_MATH.sub(lambda m: re.sub(":::+", _as_ticks, m[0]), self.text)
+        self.text = _TAB.sub(r"\1!!!", _TILDES.sub(r"\1 ", self.text))
         self.missing: set[str] = set()  # closers that do not occur in the rest of the text
 
     def read(self) -> list[Paragraph]:
@@ -91,12 +115,14 @@ class _Reader:
         result: list[Paragraph] = []
         tokens = _parser().parse(text)
         for at, token in enumerate(tokens):
-            if token.type in ("inline", "html_block", "tr_open") and token.map:
+            if token.type in ("inline", "html_block", "tr_open", "code_block") and token.map:
                 opener = tokens[at - 1]
                 if opener.type in ("td_open", "th_open", "admonition_title_open"):
                     continue
                 start, end = starts[token.map[0]], starts[token.map[1]]
                 items = found[bisect_right(places, start - 1) : bisect_right(places, end - 1)]
+                if token.type == "code_block" and not items:
+                    continue
                 prose = _plain(token).split(_MARK)
                 if not token.children or len(prose) != len(items) + 1:  # a table, HTML or a link
                     prose = _without_tags(text[start:end]).split(_MARK)
@@ -114,6 +140,8 @@ class _Reader:
             for token in _parser().parse(self.text):
                 if token.type not in ("fence", "code_block", "front_matter") or not token.map:
                     continue
+                if token.type == "code_block" and _DISPLAY_START.match(token.content):
+                    continue  # no program starts so
                 first, last = token.map[0], min(token.map[1], len(lines))
                 body = first + 1
                 while body < last and re.match(r"\s*:[\w-]+:", lines[body]):
@@ -129,15 +157,16 @@ class _Reader:
                     fences.append(_Found(start, end, content, "display", label[1] if label else ""))
                     blanked = []
                 elif _PROSE_DIRECTIVE.match(info):
-                    blanked, again = [*range(first, body), *range(closing, last)], True
+                    blanked, again = [*range(first + 1, body), *range(closing, last)], True
+                    lines[first] = _opening(lines[first])
                 elif token.type == "front_matter":  # `header-includes` may define macros
-                    list(self.macros.expand(tokenize(token.content, 0, len(token.content))))
-                if token.type == "code_block" or not blanked:
+                    self.macros.read(token.content)
+                if token.type == "code_block" or (fences and fences[-1].start >= starts[first]):
                     code.append(Span(starts[first], starts[last]))
                     continue
                 for line in blanked:
                     lines[line] = _blank(lines[line])
-            self.text = re.sub(r"(?m)^ *:::.*", lambda match: _blank(match[0]), "\n".join(lines))
+            self.text = re.sub(r"(?m)^ *:::.*", lambda line: _opening(line[0]), "\n".join(lines))
             if not again:
                 break
         return fences, code
@@ -209,14 +238,14 @@ class _Reader:
             return _Found(start, end, Span(start, end), "display")
         if opener == "<!--" and (context := _CONTEXT.match(text, inside)):
             return _Found(start, end, Span(context.end(), stop), "context")
-        if opener[0] in "`<":
+        if opener[0] in "`<~":
             unclosed = opener[0] == "`" and "\n\n" in text[inside:stop]
             return None if unclosed else _Found(start, end, content, "hidden")
         if opener == "$$" and re.search(
             r"\n\s*\n[^\n\\=$]*[a-z]{3} [a-z]{2,} [a-z]", text[inside:stop]
         ):
             return None  # it was never closed, and the prose has resumed
-        inline = opener != "$$" and "[" not in opener
+        inline = "$$" not in opener and "[" not in opener
         before, after = text[max(start - 2, 0) : start], text[end : end + 2]
         in_a_line = "\n" not in before + text[inside:stop] + after and bool(before and after)
         if inline or (in_a_line and not text[inside:stop].rstrip().endswith((".", ","))):
@@ -235,7 +264,7 @@ class _Reader:
             if any(isinstance(piece, Formula) or piece.text.strip() for piece in pieces):
                 kind: Literal["heading", "item", "text"]
                 kind = "heading" if level else "item" if listed else "text"
-                result.append(Paragraph(self.source, tuple(pieces), kind, level))
+                result.append(Paragraph(self.source, without_broken_sides(pieces), kind, level))
             pieces.clear()
 
         at = span.start
@@ -245,7 +274,7 @@ class _Reader:
             sign = re.search(r"(?:^|\n) *= *$", words) if item and item.kind == "inline" else None
             if item and sign and (place := self.text.rfind("=", at, end)) >= 0:
                 words, end = words[: sign.start()], place
-            if words := re.sub(r"\\(?:eq)?ref\{([^}]*)\}", r"(\1)", words):
+            if words := re.sub(r"(?:\\(?:eq)?ref\{|@ref\()([^})]*)[})]", r"(\1)", words):
                 pieces.append(Prose(words, self.placed(at, end)))
             if not item:
                 break
@@ -266,6 +295,8 @@ class _Reader:
         line = self.text.rfind("\n", max(item.start - 20, 0), item.start)
         if self.text[line + 1 : line + 9].lstrip().startswith(">") and "\n" in latex:
             latex = re.sub(r"(?m)(?<=\n)[ >]*>", lambda match: _blank(match[0]), latex)
+        if _ESCAPED.search(latex) and not re.search(r"(?<!\\)\\[A-Za-z]", latex):
+            latex = re.sub(r"(\\\\){1,2}", lambda m: m[0][len(m[0]) // 2 :].rjust(len(m[0])), latex)
         latex = _MATH_NOISE.sub(_clean, latex)
         if sign is not None:
             latex, start = "=".ljust(start - sign) + latex, sign
@@ -282,6 +313,7 @@ class _Reader:
 
 
 # Comments, HTML entities, and the backslashes that protect TeX from Markdown.
+_ESCAPED = re.compile(r"\\\\[A-Za-z]{3}")
 _MATH_NOISE = re.compile(r"&(?:lt|gt|amp);|\\\\[{}]|\\.|(?<!\d)%.*")
 
 

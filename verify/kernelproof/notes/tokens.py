@@ -8,13 +8,16 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 from kernelproof.notes import vocabulary
 
 PARAGRAPH = r"\par"
 _TOKEN = re.compile(r"(\s+)|\\[A-Za-z]+|\\.|.", re.DOTALL)
+_LOOKAHEAD = 16
 _FONTS = {"DOUBLE-STRUCK": r"\mathbb", "BOLD": r"\mathbf", "SCRIPT": r"\mathcal"}
+_SILENT = {*vocabulary.FONTS, *vocabulary.DROPPED}
 _SCRIPTS = {"<super>": "^", "<sub>": "_"}
 
 
@@ -69,6 +72,17 @@ class Stream:
     def push(self, tokens: list[Token]) -> None:
         self.pending.extend(reversed(tokens))
 
+    def take(self, pattern: str) -> str:
+        """The next few tokens, if their text, with its spaces, starts with this pattern."""
+        end, ahead = self.end, list(islice(self, _LOOKAHEAD))
+        texts = [" " * bool(token.space) + token.text for token in ahead]
+        match = re.match(pattern, "".join(texts))
+        lengths = list(accumulate(map(len, texts)))
+        count = lengths.index(match.end()) + 1 if match and match.end() in lengths else 0
+        self.push(ahead[count:])
+        self.end = ahead[count - 1].end if count else end
+        return "".join(texts[:count])
+
     def until(self, *closers: str) -> list[Token]:
         """The tokens before the next closer outside braces, which is taken too."""
         found: list[Token] = []
@@ -88,6 +102,17 @@ class Stream:
     def option(self) -> list[Token] | None:
         return self.until("]", PARAGRAPH) if self.skip("[") else None
 
+    def environment(self) -> list[Token]:
+        r"""The tokens before the `\end` of the environment in hand, which is taken too."""
+        tokens, depth = [], 1
+        for token in self:
+            depth += (token.text == r"\begin") - (token.text == r"\end")
+            if not depth:
+                self.argument()
+                break
+            tokens.append(token)
+        return tokens
+
     def name(self) -> str:
         """An argument that is a label, a file or the name of an environment."""
         return "".join(" " * bool(token.space) + token.text for token in self.argument()).strip()
@@ -105,7 +130,7 @@ def words(tokens: list[Token]) -> str:
             parts.append(" ")
         elif token.text in vocabulary.DROPPED_WITH_ARGUMENT:
             stream.argument()
-        elif token.text not in ("{", "}", "$") and token.text not in vocabulary.FONTS:
+        elif token.text not in ("{", "}", "$") and token.text not in _SILENT:
             parts.append(token.text.removeprefix("\\"))
     return " ".join("".join(parts).split())
 

@@ -21,8 +21,9 @@ _CAPITALS = _set("Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega")
 SYMBOLS = (
     {f"\\{name}": f"\\{name}" for name in _GREEK | _CAPITALS}
     | {f"\\var{name}": f"\\{name}" for name in _CAPITALS}
+    | {f"\\up{name}": f"\\{name}" for name in _GREEK}
     | _table(
-        r"""\epsilon \varepsilon ;; \ell \ell ;; \infty \infty \infin ;; \partial \partial
+        r"""\epsilon \varepsilon \eps ;; \ell \ell ;; \infty \infty \infin ;; \partial \partial
         \emptyset \emptyset \varnothing ;; \Delta \triangle \bigtriangleup ;; \# \#
         i \imath ;; j \jmath"""
     )
@@ -60,11 +61,13 @@ SAME_WORDS = {
 
 ADDITIONS = _table(r"+ + ;; - - ;; pm \pm ;; mp \mp")
 PRODUCTS = _table(
-    r"""cdot \cdot \cdotp \bullet \centerdot ;; times \times ;; * * \ast \star \* ;; / / \div
+    r"""cdot \cdot \cdotp \bullet \centerdot ;; times \times ;; * * \ast \star \* ;; / / \div \slash
     otimes \otimes ;; odot \odot ;; circ \circ ;; oplus \oplus ;; cup \cup ;; cap \cap
     setminus \setminus \backslash ;; mod \mod \bmod"""
 )
 MARKS = _table(r"T \top \intercal ;; dagger \dagger \dag")
+# What authors call their own macro for a transpose. In a superscript it can be nothing else.
+TRANSPOSES = _set(r"\T \tp \tran \trans \transp \transpose")
 DOTS = _set(r"\dots \ldots \cdots \vdots \ddots \dotsc \dotsb \dotsm \dotso \hdots")
 # Names, which may be written as commands, in \operatorname or \text, or as bare letters.
 BIG_OPERATORS = _table(
@@ -94,8 +97,9 @@ SIZES = _set(r"\left \right \middle \mleft \mright") | {
 }
 
 ACCENTS = _table(
-    r"""hat \hat \widehat ;; bar \bar \overline \widebar ;; tilde \tilde \widetilde ;; dot \dot
-    vec \vec \overrightarrow ;; ddot \ddot ;; check \check \widecheck ;; breve \breve
+    r"""hat \hat \widehat \Hat ;; bar \bar \overline \widebar \Bar \overbar
+    tilde \tilde \widetilde \Tilde ;; dot \dot
+    vec \vec \Vec \overrightarrow ;; ddot \ddot ;; check \check \widecheck ;; breve \breve
     underline \underline \underbar ;; ring \mathring ;; acute \acute"""
 )
 FONTS = _table(
@@ -120,11 +124,12 @@ DROPPED = _set(
     \ensuremath \smash \mathclap \mathllap \mathrlap \lefteqn \hline \tiny \small \footnotesize
     \scriptsize \normalsize \large \Large \LARGE \huge \Huge \qed \qedhere \square \blacksquare
     \Box \checkmark \allowbreak \displaybreak \xspace \relax \protect \strut \mathstrut \pause
-    \mathnormal \vcentcolon \/ \nobreak \noindent \alert \shoveleft \shoveright \medskip"""
+    \mathnormal \vcentcolon \/ \nobreak \noindent \alert \shoveleft \shoveright \medskip
+    \onslide \uncover \visible \smallskip \bigskip \centering"""
 )
 DROPPED_WITH_ARGUMENT = _set(
     r"""\color \textcolor \colorbox \phantom \hphantom \vphantom \vspace \cancelto \require
-    \footnote \index \noalign \cline"""
+    \footnote \index \noalign \cline \class \cssId"""
 )
 REFERENCES = _set(r"\ref \eqref \cref \Cref \autoref")
 ROW_BREAKS = _set(r"\\ \cr \newline")
@@ -134,6 +139,11 @@ DISPLAYS = _set(
     aligned alignedat gathered split multlined"""
 )
 MATRICES = _set("matrix pmatrix bmatrix Bmatrix vmatrix Vmatrix smallmatrix psmallmatrix array")
+# Blocks whose name is read as their first word, since it tells what their formulas are for.
+STATEMENTS = _table(
+    """Theorem theorem thm theo lemma lem proposition prop prp corollary cor coro claim
+    Definition definition def defn defi ;; Proof proof pf ;; Example example exm exa"""
+)
 WITH_COLUMNS = _set("array subarray alignat alignedat IEEEeqnarray")
 
 COMBINING = {"\u0302": r"\hat", "\u0303": r"\tilde", "\u0304": r"\bar", "\u0305": r"\bar"}
@@ -157,6 +167,7 @@ PRELUDE = r"""
 \def\var{\mathrm{Var}} \def\cov{\mathrm{Cov}} \def\ker{\mathrm{ker}} \def\deg{\mathrm{deg}}
 \def\limsup{\mathrm{limsup}} \def\liminf{\mathrm{liminf}} \def\iint{\int\int}
 \def\norm#1{\left\|#1\right\|} \def\abs#1{\left|#1\right|} \def\dd{\mathrm d}
-\def\bone{\mathbf 1} \def\bzero{\mathbf 0} \def\P{\mathbb P}
+\def\bone{\mathbf 1} \def\bzero{\mathbf 0} \def\P{\mathbb P} \def\EE{\mathbb E}
+\def\PP{\mathbb P} \def\N{\mathbb N} \def\Z{\mathbb Z} \def\grad{\nabla}
 \def\eqalign#1{\begin{aligned}#1\end{aligned}} \def\displaylines#1{#1} \def\mathchoice#1#2#3#4{#1}
 """
