@@ -11,7 +11,7 @@ from kernelproof.notes.facts import RECENT, Fact, Head, head_of
 from kernelproof.notes.lexicon import Cue
 from kernelproof.notes.memory import is_range
 from kernelproof.notes.moments import found_in
-from kernelproof.notes.names import free_names, keys_of
+from kernelproof.notes.names import free_names, keys_of, name_of
 from kernelproof.notes.nodes import INFINITE, contains, relation
 from kernelproof.notes.notation import MALFORMED
 from kernelproof.notes.steps import Step
@@ -94,12 +94,17 @@ class Chain:
                     replace(step, cue=Cue.CASE) if defined or step.cue is Cue.NONE else step,
                     "gives a value",
                 )
-        if step.opens and not defined and not step.alone:
+        listed = all(name_of(side) or not keys_of(side) for side in step.chain)
+        if listed and not step.alone and (step.sign == "!=" or step.cue is Cue.CASE):
+            return self._given(step, "assumed")
+        if (step.opens or (listed and step.sign != "=")) and not defined and not step.alone:
             bounds = is_range(self.memory.fact(step.link, step.line))
             passing = not step.display and (
                 step.cue in (Cue.ASSUME, Cue.CASE) or not (step.follows or self._reducible(step))
             )
-            if bounds or passing:
+            names = [name_of(side) for side in (step.left, step.right)]
+            ordered = step.sign != "=" and all(names) and not self._defined(step.right)
+            if bounds or passing or (ordered and step.cue is not Cue.CLAIM):
                 return self._given(step, "assumed")
         return self._repeated(step) or self.thread.examine(step)
 
@@ -300,8 +305,10 @@ class Chain:
         verdict: Result | str = ""
         if old and restated:
             near = memory.now - old.born <= RECENT and not step.listed and bool(keys_of(old.body))
+            anew = len(self.steps) == 1 and (not step.display or memory.turn > old.born)
             if company is Company.BRIDGED or (
                 not imposed
+                and not anew
                 and not memory.is_stale(old)
                 and (step.follows or near)
                 and step.cue is not Cue.ASIDE

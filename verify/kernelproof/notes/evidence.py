@@ -18,7 +18,7 @@ from msgspec import structs
 
 from kernelproof.core.claims import Claim
 from kernelproof.core.plain import text
-from kernelproof.core.sorts import SCALARS
+from kernelproof.core.sorts import INT, SCALARS
 from kernelproof.core.terms import make, substitute, subterms, symbol
 from kernelproof.notes import edits, misfits, tacit
 from kernelproof.notes.edits import Edit
@@ -86,6 +86,9 @@ def _refuted(outcome: Outcome, oracle: Oracle, company: Company, slips_only: boo
     claimed = step.alone or _claimlike(step, reading) or _is_constant(reading, oracle)
     if not claimed and not _is_bound(step, reading):
         return ""
+    cases = {tie.args[0] for _, tie in reading.relations if not quantities(tie.args[-1])}
+    if not reading.sides[1] and reading.claim.statement.args[0] in cases:
+        return ""  # y = 2, or y = −2
     if reading.reader.fragile:
         return reading.reader.fragile
     if _may_be_rounded(reading.claim, oracle):
@@ -101,14 +104,14 @@ def _refuted(outcome: Outcome, oracle: Oracle, company: Company, slips_only: boo
     edited, kind, repair = next(_repairs(outcome, oracle, closed, middle), (reading, "", None))
     unexplained = not step.sweeping and not slips_only
     same_symbols = edited.balanced and not edited.unknowns and unexplained
+    opaque = not reading.reader.blanks.keys().isdisjoint(reading.doubts)
     if repair is None or kind in ("hypothesis", "drop"):
-        opaque = not reading.reader.blanks.keys().isdisjoint(reading.doubts)
         bridged = company is Company.BRIDGED and not step.sweeping and not opaque
         shown = closed or (same_symbols and middle and not reading.doubts)
         enough = bridged or (shown and not outcome.indirect)
     else:
         symbolic = kind in ("index", "bound", "term") or (kind == "symbol" and not edited.relations)
-        symbolic &= not edited.kin
+        symbolic &= not edited.kin and not (outcome.indirect and (opaque or kind == "bound"))
         misplaced = middle and not slips_only and (symbolic or not edited.unknowns)
         enough = closed or same_symbols or misplaced or _is_slip(kind, step, reading, slips_only)
         enough |= kind == "term" and step.follows
@@ -119,6 +122,12 @@ def _refuted(outcome: Outcome, oracle: Oracle, company: Company, slips_only: boo
         return ""
     if step.hedged and kind not in ("sign", "transpose", "inverse"):
         return _INEXACT
+    setting = reading.reader.problem.setting
+    distant = any(x.head and x.head.key in setting.stale for x in edited.reader.used)
+    if distant and (not middle or kind in ("number", "factor", "function", "transpose", "inverse")):
+        return "a name from further back may have a new meaning here"
+    if kind == "bound" and not closed and any(x.sort is INT for x in reading.claim.statement.free):
+        return "the range of its free index is not known"
     if kind == "sign" and not closed and _drops_twins(step):
         return "the terms that it drops may vanish"
     if not enough and not (claimed and not missing and _is_constant(reading, oracle)):
@@ -175,7 +184,7 @@ def _repairs(
         worthy = [
             x for x in edits.slips(step.link, reading.reader) if _is_telling(x, step, reading)
         ]
-        if found := mended(worthy, reading.reader, oracle, bool(reading.relations)):
+        if found := mended(worthy, reading, oracle):
             yield reading, *found
     if repair:
         yield reading, kind, repair

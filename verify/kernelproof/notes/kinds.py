@@ -35,10 +35,12 @@ def candidates(reader: Reader, name: Name) -> list[str]:
         return ["size"]
     if use & Use.WHOLE and said.sort != "size" and not name.bold:
         return ["integer"]
+    if "row" in said.traits and said.sort in ("", "vector"):
+        return ["row"]
     counts = reader.problem.nearby.get(name.own, Use.NONE) & Use.SIZE and name.light == name.key
     if counts and not said.sort and not use & (ARRAY | Use.VARIED | Use.CALLED):
         return ["size", "real"]
-    if not said.sort:
+    if not said.sort or ("far" in said.traits and said.sort == "matrix" and not name.capital):
         return _by_use(reader, name, use)
     if "old" in said.traits:
         guessed = _by_use(reader, name, use)

@@ -123,6 +123,7 @@ TRAITS: tuple[tuple[re.Pattern[str], tuple[str, ...]], ...] = tuple(
         ("unit(?:[- ](?:length|norm))?(?! var)", "unit"),
         ("(?:sum|add)(?:s|ming|ing)? (?:up )?to (?:one|1|unity)", "sums to one"),
         ("(?:sum|add)(?:s|ming|ing)? (?:up )?to (?:zero|0)", "sums to zero"),
+        ("row vectors?", "row"),
         ("non-?negative", "nonnegative"),
         ("non-?zero", "nonzero"),
         ("(?:strictly )?positive(?! part| class)", "positive"),
@@ -176,6 +177,12 @@ BEFORE_ENDS = re.compile(
     re.DOTALL,
 )
 INTRODUCING = _words("let|suppose|consider|any|every|arbitrary|given|take|fix|an?")
+# The text moves on to another case, in which a name may have another value.
+TURN = re.compile(
+    r"^\W*(?:now,? (?:take|consider|suppose|let|assume)|or|similarly|likewise|conversely|if|when)\b"
+    r"|\b(?:instead|another|alternative\w*|on the other hand)\b"
+)
+BY_CHANCE = re.compile(r"\W*(?:with prob|w\.p)")
 CURVED = _words("convex|concave")
 INDEPENDENT = _words(r"(?<!linearly )(?<!conditionally )independent(?! of)|i\.?i\.?d")
 UNIVERSAL = re.compile(r"\bfor (?:all|any|every)\s+⟦")

@@ -31,6 +31,7 @@ class Memory:
     def __init__(self) -> None:
         self.now = 0
         self.section = 0
+        self.turn = 0  # the last sentence that moved on to another case
         self.descriptions: dict[str, Description] = {}
         self.definitions: dict[str, Fact] = {}
         self.later: dict[str, Fact] = {}  # the last form that a chain gave to a defined name
@@ -118,6 +119,8 @@ class Memory:
         said = self.descriptions[key]
         if self.now - self._doubted.get(key, self.now) > 2 * RECALL:
             said = replace(said, doubt="", traits=said.traits | {"old"})
+        if self.now - self._described.get(key, self.now) > 2 * RECENT:
+            said = replace(said, traits=said.traits | {"far"})
         if self.now - self._described.get(key, self.now) > RECALL:
             said = replace(said, traits=said.traits | {"old"})
         return said

@@ -10,7 +10,7 @@ from kernelproof.notes.nodes import NotUnderstood, relation
 from kernelproof.notes.posing import pose
 from kernelproof.notes.questions import Oracle
 from kernelproof.notes.readings import Unfit
-from kernelproof.notes.repairs import mended
+from kernelproof.notes.repairs import refitted
 from kernelproof.notes.steps import Step
 from kernelproof.notes.syntax import Node
 from kernelproof.notes.usage import Usage, Use, usage_of
@@ -20,14 +20,16 @@ from kernelproof.results import Result, Status
 
 def blame(step: Step, unfit: Unfit, oracle: Oracle, indirect: bool) -> Result | str:
     """The result that blames the step, or nothing. An `indirect` attempt needs a repair."""
+    if unfit.reader.fragile:
+        return ""
     blamed = plain_result(step, Status.ILL_FORMED, str(unfit))
     declared, reader = _declared_clash(unfit), unfit.reader
     if declared or any(use & Use.TRANSPOSED for use in reader.problem.usage.values()):
         # Authors lay a gradient out either way, so only an inner factor of one is surely wrong.
         loose = "layout" in reader.options and not declared
         candidates = [x for x in edits.transposes(step.link) if x.leads or not loose]
-        if found := mended(candidates, reader, oracle, tied=True, retyped=True):
-            return structs.replace(blamed, repair=found[1])
+        if repair := refitted(candidates, step.link, reader, oracle):
+            return structs.replace(blamed, repair=repair)
     return (
         blamed
         if not (indirect or step.hedged) and (declared or _number_and_vector(step, unfit))
@@ -60,7 +62,8 @@ def _declared_clash(unfit: Unfit) -> bool:
     ]
     said = [(setting.about(name), reader.options.get(name.own, ["real"])[0]) for name in names]
     stated = all(
-        (x.sizes and "old" not in x.traits) or kind in ("real", "size", "integer")
+        (x.sizes and x.traits.isdisjoint({"far", "invertible"}) and (x.derived or not x.doubt))
+        or kind in ("real", "size", "integer")
         for x, kind in said
     )
     gradient = "layout" in reader.options and any(ONE in shape(x) for x in mismatch.culprits)

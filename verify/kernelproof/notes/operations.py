@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
+from itertools import pairwise
 
 from kernelproof.core import build
 from kernelproof.core.signatures import SCALAR_FUNCTIONS
@@ -49,9 +50,12 @@ def _row(reader: Reader, tree: Node) -> Term:
     parts = calls.grouped(reader, tree.children)
     if parts[0].kind is Kind.NUMBER and parts[1:] and parts[1].kind is Kind.NUMBER:
         raise NotUnderstood("two numbers stand side by side")
-    counts = reader.problem.usage.get("d", Use.NONE) & Use.SIZE
+    counts = reader.problem.usage.get("d", Use.NONE) & Use.SIZE and parts[-1].text == "log"
     if (letter("d") in parts[:-1] and not counts) or Node(Kind.SYMBOL, "d", style="roman") in parts:
         reader.doubt("d may be a differential", fragile=True)
+    acting = (a == letter("D") and b.text == calls.CALL for a, b in pairwise(parts))
+    if any(acting) and not reader.problem.arrays:
+        reader.doubt("D may be an operator", fragile=True)
     return reader.shapes.product([reader.term(part) for part in parts])
 
 

@@ -47,7 +47,8 @@ def instances(memory: Memory, link: Node, line: int) -> Iterator[Fact]:
                 yield replace(memory.fact(tree, line), general=False)
         for law in memory.related(name):
             pattern = law.tree.children[0]
-            if not law.universal or factors(pattern)[:-1] != (head,) or pattern == link.children[2]:
+            called = factors(pattern)[:-1] == (head,) and is_group(pattern.children[1], "()")
+            if not law.universal or not called or pattern == link.children[2]:
                 continue
             variables, values = [*map(name_of, arguments(pattern.children[1]))], arguments(group)
             if len(variables) == len(values) and all(variables):

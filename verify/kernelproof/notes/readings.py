@@ -227,7 +227,7 @@ def _assemble(reader: Reader, statement: Term) -> Reading:
         elif "function" in said.traits and not isinstance(term.sort, Function):
             unknowns.append(f"{name.written} is a function")
         elif (
-            not said.traits - {"old"}
+            not said.traits - {"old", "far"}
             and not reader.use(name) & (Use.SIZE | Use.WHOLE | Use.VARIED)
             and not _is_parameter(setting, name)
         ):

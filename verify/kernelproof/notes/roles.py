@@ -44,6 +44,7 @@ class Walker:
         for memory.now, sentence in enumerate(self.sentences):
             memory.section = sentence.section
             yield from self.theorems.open(sentence.text)
+            memory.turn = memory.now if lexicon.TURN.search(sentence.text) else memory.turn
             if not sentence.mentions:
                 continue
             window = slice(max(0, position - _NEARBY), position + _NEARBY)
@@ -105,6 +106,7 @@ class Walker:
         sides = list(tree.children[::2])
         continued = (
             sides[0] == EMPTY
+            and (mention.formula.display or mention.adjoins)
             and self.last_side != EMPTY
             and tree.children[1].text in ("=", "<=", ">=")
         )
@@ -124,7 +126,9 @@ class Walker:
             ]
         if tree.children[1].text in ("to", "approx"):  # later forms of a quantity may be its limits
             self.thread.latest.clear()
-        if declarations.declare(memory, steps[0], tree):
+        if mention.by_chance:
+            memory.suspect(sides[0], "takes its values at random")
+        if mention.by_chance or declarations.declare(memory, steps[0], tree):
             yield (
                 steps[0],
                 Result("", Status.GIVEN, statement=spell(tree), reason="describes a symbol"),
@@ -157,6 +161,7 @@ class Walker:
         zeroed = len(sides) == 2 or number(0) in sides[place : place + 2]
         imposed = "!" in notes or (mention.solving and zeroed)
         cue = Cue.ASSUME if imposed else Cue.CLAIM if mention.solving else mention.cue
+        cue = Cue.CASE if mention.cue is Cue.CASE and not mention.statement.lead and place else cue
         previous, following = self.previous, self._text(1, 1).lstrip()
         under = (
             previous is not None

@@ -7,12 +7,14 @@ appears as ⟦n⟧.
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from kernelproof.notes import lexicon
 from kernelproof.notes.document import Formula, Paragraph, Source
 from kernelproof.notes.lexicon import Cue
+from kernelproof.notes.names import keys_of, name_of
 from kernelproof.notes.notation import Habits, tidy
-from kernelproof.notes.syntax import Kind, Node, Statement
+from kernelproof.notes.syntax import EMPTY, Kind, Node, Statement
 
 SLOT = re.compile(r"⟦(\d+)⟧")
 _STOP = re.compile(r"(?<!\b\w\.\w)(?<!\beq)(?<!\bEq)(?<!\bcf)(?<!\bresp)(?<!\bvs)[.?!](?:\s+|$)")
@@ -30,6 +32,8 @@ class Mention:
     source: Source
     cue: Cue = Cue.NONE
     solving: bool = False  # the words before it speak of imposing or solving an equation
+    adjoins: bool = False  # no words stand between it and the formula before
+    by_chance: bool = False  # it holds "with probability" so much
     trailing: bool = False  # it qualifies an earlier formula of its sentence
 
 
@@ -144,9 +148,18 @@ def _find_cues(sentence: Sentence) -> None:
             cue, trailing = Cue.NONE, False
         clause = words if after_display and length > 1 else f"{clause}⟦0⟧{words}"
         mention.cue, mention.trailing = Cue.ASSUME if sentence.context else cue, trailing
+        mention.adjoins = not length
         mention.solving = bool(lexicon.SOLVING.search(clause))
         after_display = display
         after_main |= display or (cue in (Cue.CLAIM, Cue.NONE) and mention.tree.kind is Kind.CHAIN)
+    for mention, words in zip(sentence.mentions, pieces[1:], strict=False):
+        mention.by_chance = bool(lexicon.BY_CHANCE.match(words))
+    for premise, conclusion in pairwise(sentence.mentions):  # 0 < α < C ⇒ m = 1
+        implied = conclusion.statement.lead == "implies" and premise.statement.lead != "implies"
+        sides = premise.tree.children[::2] if premise.tree.kind is Kind.CHAIN else (EMPTY,)
+        if implied and all(name_of(side) or side.kind is Kind.NUMBER for side in sides):
+            premise.cue = Cue.CASE
+            conclusion.cue = conclusion.cue if len(keys_of(conclusion.tree)) > 2 else Cue.CASE
 
 
 def in_order(sentence: Sentence) -> list[Mention]:

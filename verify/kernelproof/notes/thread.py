@@ -106,7 +106,8 @@ class Thread:
         solved = head_of(step.left) and step.display and step.cue not in (Cue.ASSUME, Cue.CASE)
         onward = step.follows or step.solving or solved
         recent = [x for x in self.equations if onward and now - x.born <= RECENT]
-        recent = [x for x in recent if x.tree.children[1].text == "=" and self.memory.is_live(x)]
+        recent = [x for x in recent if self.memory.is_live(x) and not self.memory.is_stale(x)]
+        recent = [x for x in recent if x.tree.children[1].text == "="]
         like = [same for x in reversed(recent) if (same := solving.recast(x, step))]
         for same in like[: 2 + bool(solved)]:
             yield (same,), f"it is read as a consequence of line {same.line}"

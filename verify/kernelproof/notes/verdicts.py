@@ -99,7 +99,8 @@ def examine(step: Step, setting: Setting, nearby: Usage, oracle: Oracle) -> Outc
     if reading.reader.blanks and step.sign == "=":
         for inner, reason in optima.reductions(step.left, step.right):
             tried = replace(step, left=inner[0], right=inner[1], follows=True, cue=Cue.CLAIM)
-            outcome = examine(tried, setting, nearby, oracle)
+            loose = step.hedged or step.left.text.startswith("arg")  # as the scale is then free
+            outcome = examine(replace(tried, hedged=loose), setting, nearby, oracle)
             result = structs.replace(outcome.result, reason=outcome.result.reason or reason)
             outcome = replace(outcome, result=result, indirect=True)
             if outcome.finding is Finding.HOLDS:
