@@ -224,7 +224,7 @@ def test_notebook_lines_are_those_of_the_file(read, indent):
 
 
 def test_files_as_people_save_them(read):
-    saved = read("é [1].MD", "\ufeff# T\r\n\r\nLet\u00a0$a\u00a0=\r\nb$")
+    saved = read("é [1].MD", "\ufeff# T\r\n\r\nL\u00adet\u200b\u00a0$a\u00a0=\r\nb$")
     assert (signs(saved), outline(saved)) == ([(3, "b")], [("heading", "T"), ("text", "Let @")])
 
 

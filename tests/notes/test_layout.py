@@ -92,6 +92,8 @@ def test_a_number_typed_by_hand_is_a_label(tag):
         (r"\pdv[2]{f}{x} + \dv{x} g", r"\frac{\partial^2 f}{\partial x^2} + \frac{d}{dx} g"),
         (r"\pdv{f}{x}{y}", r"\frac{\partial^2 f}{\partial x \partial y}"),
         (r"f'|_{x=a} h", r"\left. f' \right|_{x=a} h"),
+        (r"x^{(i)^T} w^{*^\top}", r"x^{(i)T} w^{*\top}"),
+        ("a ‑ b。", "a - b"),
         ("x <- 1", r"x \gets 1"),
     ],
 )
@@ -105,6 +107,7 @@ def test_other_spellings(latex, plain):
     "side",
     [
         *("x^-1", "e^-x", "x_ij", "3{,}142", r"\log{a + b}", r"\underbrace{a + b}_s c", r"b \ (2)"),
+        r"1 \; z = 2",
         r"(x - a) \frac{df}{dx} \Big|_{x=a}",
     ],
 )

@@ -45,7 +45,7 @@ def read_notes(path: Path, definitions: str = "") -> list[Notes]:
     for file in sorted(files, key=lambda file: -len(found[file].sources)):
         if file.resolve() not in included:
             kept.append(file)
-            included |= {Path(source.file).resolve() for source in found[file].sources}
+            included |= {_path(source).resolve() for source in found[file].sources}
     return [found[file] for file in sorted(kept)]
 
 
@@ -117,6 +117,10 @@ def _name(path: Path) -> str:
     return os.fsencode(path).decode(errors="replace")
 
 
+def _path(source: Source) -> Path:
+    return Path(os.fsdecode(source.file.encode()))
+
+
 def _text(path: Path, limit: int) -> str:
     name = _name(path)
     try:
@@ -157,7 +161,7 @@ class _Inputs:
     def include(self, name: str, parent: Source) -> Iterator[Source]:
         package = name.endswith((".sty", ".cls"))
         file = name if package or Path(name).suffix.lower() in LATEX else f"{name}.tex"
-        places = [folder / file for folder in (self.folder, Path(parent.file).parent)]
+        places = [folder / file for folder in (self.folder, _path(parent).parent)]
         path = next((place for place in places if os.path.isfile(place)), None)
         if path is None and not package:
             self.remarks.append(f"{parent.file} includes {file}, which was not found.")

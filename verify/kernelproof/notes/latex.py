@@ -10,9 +10,9 @@ from typing import Literal
 
 from kernelproof.notes import vocabulary
 from kernelproof.notes.document import Formula, Paragraph, Prose, Source
-from kernelproof.notes.formulas import MAX_TOKENS, formula, runs_on, without_broken_sides
+from kernelproof.notes.formulas import formula, runs_on, without_broken_sides
 from kernelproof.notes.macros import Macros
-from kernelproof.notes.tokens import PARAGRAPH, Stream, Token, tokenize
+from kernelproof.notes.tokens import PARAGRAPH, Stream, Token, tokenize, visible
 from kernelproof.results import Span
 
 # Given the name in `\input{name}`, the file to read next, if there is one.
@@ -24,7 +24,7 @@ _HIDDEN = re.compile(
     rf"""\\begin\{{({_CODE})(\*?)\}}.*?(?:\\end\{{\1\2\}}|\Z)
     | \\if(?:false\b|\ ?0\s).*?(?:\\fi\b|\\else\b|\Z) | \\only<[\d+]+->
     | (?P<overlaid>\\(?:{_OVERLAID})|\\begin\{{\w+\}})<[-+\d,.\#()\ ]*(?:\|[^<>\n]*)?>
-    | \\(?:verb\*?|lstinline)([^\w\s{{])[^\n]*?(?:\3|$) | \\url\{{[^}}\n]*\}}
+    | \\(?:verb\*?|lstinline)([^\w\s{{])[^\n]*?(?:\3|$) | \\url\{{[^{{}}\n]*\}}
     | ^<<[^\n]*>>=.*?(?:^@|\Z) | (?P<kept>\\.)
     | %+[ \t]*kernelproof:(?P<context>[^\n]*)\n? | %[^\n]*\n?""",
     re.VERBOSE | re.DOTALL | re.MULTILINE,
@@ -36,7 +36,7 @@ _IMPORTS = {r"\import", r"\subimport"}  # these take a folder first
 _STYLES = {r"\usepackage": ".sty", r"\RequirePackage": ".sty", r"\documentclass": ".cls"}
 _INCLUDES = {r"\input", r"\include", r"\subfile", *_IMPORTS, *_STYLES}
 _NOT_PROSE = vocabulary.DROPPED_WITH_ARGUMENT - {r"\footnote"} | {
-    *(r"\label", r"\cite", r"\citep", r"\citet", r"\includegraphics", r"\hspace", r"\href"),
+    *(r"\label", r"\cite", r"\citep", r"\citet", r"\hspace", r"\href"),
     *(r"\bibliography", r"\bibliographystyle", r"\texttt", r"\sout", r"\todo"),
 }
 _WITH_LAYOUT = {"tabular", "minipage", "column", "multicols"}  # as their first argument
@@ -57,7 +57,8 @@ class _Reader:
         self.found: list[Paragraph] = []
         self.pieces: list[Prose | Formula] = []
         self.words: list[Token] = []
-        self.display: list[Token] = []  # the last formula, if it was one
+        self.held: list[Token] = []  # the last formula, until it is known that no side runs on
+        self.display = False  # whether that is one
         self.kind: Literal["text", "item", "heading", "context"] = "text"
         self.level = 0
 
@@ -162,32 +163,29 @@ class _Reader:
             if token.text == _CONTEXT:
                 self.comment(token)
         tokens = [token for token in tokens if token.text != _CONTEXT]
-        touching = display and self.pieces and not any(word.text.strip() for word in self.words)
-        if (
-            touching
-            and self.display
-            and len(self.display) < MAX_TOKENS // 10
-            and runs_on(self.display, tokens)
-        ):
-            tokens = [*self.display, Token(r"\\", opener.start, opener.end), *tokens]
-            self.pieces.pop()
+        touching = display and self.display and not any(word.text.strip() for word in self.words)
+        if touching and self.held and runs_on(self.held, tokens):
+            self.held += [Token(r"\\", opener.start, opener.end), *tokens]
             self.words.clear()
-        if tokens:
-            span = Span(min(t.start for t in tokens), max(t.end for t in tokens))
+        elif tokens:
             self.words.append(Token("", opener.start, opener.start, opener.space))
-            self.prose()
-            read = formula(tokens, span, display)
-            self.pieces += [read] if read.statements else []
-            self.display = tokens if display and read.statements else []
+            self.settle()
+            self.held, self.display = tokens, display
 
-    def prose(self) -> None:
+    def settle(self) -> None:
+        """Make pieces of the formula that is held, and of the words after it."""
+        if self.held:
+            span = Span(min(t.start for t in self.held), max(t.end for t in self.held))
+            read = formula(self.held, span, self.display)
+            self.pieces += [read] if read.statements else []
+            self.held = []
         if text := "".join(token.space + token.text for token in self.words):
             start = self.words[0].start
-            self.pieces.append(Prose(text, Span(start, max(start, self.words[-1].end))))
+            self.pieces.append(Prose(visible(text), Span(start, max(start, self.words[-1].end))))
         self.words.clear()
 
     def flush(self) -> None:
-        self.prose()
+        self.settle()
         if any(isinstance(piece, Formula) or piece.text.strip() for piece in self.pieces):
             pieces = without_broken_sides(self.pieces)
             self.found.append(Paragraph(self.source, pieces, self.kind, self.level))

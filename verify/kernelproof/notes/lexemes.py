@@ -41,6 +41,7 @@ _FANCY = re.compile(r"\\(?:(?:cal|mc|c)(?P<cal>[A-Z])|bb(?P<bb>[A-Z]))")
 _LENGTH = (
     r" ?\[[-\d. ]*(?:(?<=[\d. ])(?:pt|em|ex|mm|cm|in|mu|px)|\\[a-z]+(?:skip|amount)|\\jot) ?\]"
 )
+_EQUATION = r" ?(?:\\[a-z]+|[A-Za-z])(?:_\w)? ?="
 _CONDITION = re.compile(r"(if|for|when) (?!.*[A-Za-z]{2})[^=<>]+[=<>].+")  # `\text{if x = 0}`
 _DEFINING = {"def", "def.", "df", "Delta", "triangle", "defn", "Def"}
 
@@ -64,6 +65,14 @@ def _as_differential(lexeme: Lexeme) -> list[Lexeme]:
     if (lexeme.type, lexeme.text) != ("SYMBOL", "df"):
         return [lexeme]
     return [Lexeme("SYMBOL", letter, lexeme.start, lexeme.end) for letter in "df"]
+
+
+def _is_label_then_transpose(script: list[Lexeme]) -> bool:
+    """`x^{(i)^T}` and `w^{*^T}` raise the T too high."""
+    if not script or script[-1].type != "SUP" or [p.text for p in script[-1].parts[0]] != ["T"]:
+        return False
+    label = "".join(part.text for part in script[:-1])
+    return bool(re.fullmatch(r"\*|\([^()]+\)|\[[^][]+\]", label))
 
 
 class _Lexer(Speller):
@@ -129,7 +138,10 @@ class _Lexer(Speller):
             content = self.inner(stream.until("}"))
             self.braces(self.operand(content) if operand else content, written)
         elif text in v.SPACES:
+            values = [part.type for part in self.found[-2:]] == ["SIGN", "NUMBER"]
             self.gap(text)
+            if values and text != r"\," and self.last("NUMBER") and stream.sees(_EQUATION):
+                self.add("ERROR", "another equation may start here")  # `x = 1 \; y = 2`
         elif text in v.SIZES:
             self.sized(text)
         elif text in v.FONTS:
@@ -340,6 +352,9 @@ class _Lexer(Speller):
             self.found[-1].parts.append(self.note(tokens))  # `\sim_{iid}`
         elif content and all(part.type == "PRIME" for part in content):
             self.found += content
+        elif type == "SUP" and _is_label_then_transpose(content):
+            self.add(type, "", content[:-1])
+            self.add(type, "", *content[-1].parts)
         elif content:
             self.add(type, "", content)
         if not braced and self.stream.touches():

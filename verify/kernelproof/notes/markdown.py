@@ -22,7 +22,7 @@ from kernelproof.notes import vocabulary
 from kernelproof.notes.document import Formula, Paragraph, Prose, Source
 from kernelproof.notes.formulas import formula, runs_on, without_broken_sides
 from kernelproof.notes.macros import DEFINERS, Macros
-from kernelproof.notes.tokens import tokenize
+from kernelproof.notes.tokens import tokenize, visible
 from kernelproof.results import Span
 
 _MARK, _FILL = "\ue000", "\ue001"  # private-use characters: where a formula starts, and its rest
@@ -31,7 +31,7 @@ _OPENER = re.compile(
     rf"""\\begin\{{(?P<environment>(?:{_ENVIRONMENTS})\*?)\}}
     | ^[ \t]*(?P<definition>{"|".join(map(re.escape, DEFINERS))})\b
     | \\\\[(\[] | \\. | <!-- | \{{math\}}` | \$`(?=[^`]*`\$)(?!r\ ) | \{{\$\$\}} | \$\$ | \$
-    | `+ | (?<!~)~~(?=[\w$].*\S~~(?!~)) | <(?:pre|code|script|style)\b""",
+    | `+ | (?<!~)~~(?=[\w$].{{0,500}}\S~~(?!~)) | <(?:pre|code|script|style)\b""",
     re.VERBOSE | re.MULTILINE,
 )
 _CLOSERS = {"$$": "$$", "$`": "`$", "{math}`": "`", "<!--": "-->", "{$$}": "{/$$}", "~~": "~~"}
@@ -274,8 +274,8 @@ class _Reader:
             sign = re.search(r"(?:^|\n) *= *$", words) if item and item.kind == "inline" else None
             if item and sign and (place := self.text.rfind("=", at, end)) >= 0:
                 words, end = words[: sign.start()], place
-            if words := re.sub(r"(?:\\(?:eq)?ref\{|@ref\()([^})]*)[})]", r"(\1)", words):
-                pieces.append(Prose(words, self.placed(at, end)))
+            if words := re.sub(r"(?:\\(?:eq)?ref\{|@ref\()([^{}()]*)[})]", r"(\1)", words):
+                pieces.append(Prose(visible(words), self.placed(at, end)))
             if not item:
                 break
             at = item.end

@@ -18,6 +18,8 @@ _TOKEN = re.compile(r"(\s+)|\\[A-Za-z]+|\\.|.", re.DOTALL)
 _LOOKAHEAD = 16
 _FONTS = {"DOUBLE-STRUCK": r"\mathbb", "BOLD": r"\mathbf", "SCRIPT": r"\mathcal"}
 _SILENT = {*vocabulary.FONTS, *vocabulary.DROPPED}
+_PASTED = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi"})
+_PASTED |= str.maketrans("", "", "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff")
 _SCRIPTS = {"<super>": "^", "<sub>": "_"}
 
 
@@ -72,16 +74,20 @@ class Stream:
     def push(self, tokens: list[Token]) -> None:
         self.pending.extend(reversed(tokens))
 
-    def take(self, pattern: str) -> str:
-        """The next few tokens, if their text, with its spaces, starts with this pattern."""
+    def sees(self, pattern: str) -> list[str]:
+        """The texts of the next few tokens, with their spaces, if together they fit the pattern."""
         end, ahead = self.end, list(islice(self, _LOOKAHEAD))
+        self.push(ahead)
+        self.end = end
         texts = [" " * bool(token.space) + token.text for token in ahead]
         match = re.match(pattern, "".join(texts))
         lengths = list(accumulate(map(len, texts)))
-        count = lengths.index(match.end()) + 1 if match and match.end() in lengths else 0
-        self.push(ahead[count:])
-        self.end = ahead[count - 1].end if count else end
-        return "".join(texts[:count])
+        return texts[: lengths.index(match.end()) + 1] if match and match.end() in lengths else []
+
+    def take(self, pattern: str) -> str:
+        texts = self.sees(pattern)
+        list(islice(self, len(texts)))
+        return "".join(texts)
 
     def until(self, *closers: str) -> list[Token]:
         """The tokens before the next closer outside braces, which is taken too."""
@@ -133,6 +139,11 @@ def words(tokens: list[Token]) -> str:
         elif token.text not in ("{", "}", "$") and token.text not in _SILENT:
             parts.append(token.text.removeprefix("\\"))
     return " ".join("".join(parts).split())
+
+
+def visible(prose: str) -> str:
+    """Without the soft hyphens, empty spaces and ligatures that pasted text brings along."""
+    return prose.translate(_PASTED)
 
 
 def without_unicode(tokens: Iterable[Token]) -> list[Token]:

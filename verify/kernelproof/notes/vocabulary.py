@@ -129,7 +129,7 @@ DROPPED = _set(
 )
 DROPPED_WITH_ARGUMENT = _set(
     r"""\color \textcolor \colorbox \phantom \hphantom \vphantom \vspace \cancelto \require
-    \footnote \index \noalign \cline \class \cssId"""
+    \footnote \index \noalign \cline \class \cssId \includegraphics"""
 )
 REFERENCES = _set(r"\ref \eqref \cref \Cref \autoref")
 ROW_BREAKS = _set(r"\\ \cr \newline")
@@ -148,7 +148,8 @@ WITH_COLUMNS = _set("array subarray alignat alignedat IEEEeqnarray")
 
 COMBINING = {"\u0302": r"\hat", "\u0303": r"\tilde", "\u0304": r"\bar", "\u0305": r"\bar"}
 UNICODE = _table(
-    r"""- − – ‐ ;; \times × ;; \cdot · ⋅ ∙ • ;; * ∗ ⋆ ;; / ÷ ∕ ;; \pm ± ;; \mp ∓ ;; \circ ∘
+    r"""- − – ‐ ‒ —
+    . 。 ;; , 、 ;; \times × ;; \cdot · ⋅ ∙ • ;; * ∗ ⋆ ;; / ÷ ∕ ;; \pm ± ;; \mp ∓ ;; \circ ∘
     \otimes ⊗ ;; \odot ⊙ ;; \oplus ⊕ ;; \le ≤ ⩽ ≦ ;; \ge ≥ ⩾ ≧ ;; \ne ≠ ;; \approx ≈ ≃ ≅
     \equiv ≡ ;; \coloneqq ≔ ≜ ≝ ;; \propto ∝ ;; \sim ∼ ;; \in ∈ ∊ ;; \notin ∉ ;; \subset ⊂ ⊆
     \supset ⊃ ⊇ ;; \cup ∪ ;; \cap ∩ ;; \preceq ⪯ ≼ ;; \succeq ⪰ ≽ ;; \prec ≺ ;; \succ ≻ ;; \ll ≪
