@@ -586,6 +586,27 @@ CASES = {
     "a range may be empty": (b.implies(m <= n, x > 0), x > 0, forall(i, m, n, x > 0)),
     "sizes are positive": (eq(h(n), 0), eq(h(0), 0), b.every(m, eq(h(m), 0))),
     "entries of the identity": (eq(In[n, n], 1), S_(In[i, 1]) <= 0),
+    "what holds of one index": (
+        each(b.implies(eq(ys[i], 0), eq(al[i], 0))),
+        each(b.implies(eq(ys[i], 0), eq(S_(al[j], j), 0))),
+        each(eq(al[i] * (ys[i] - 1), 0)),
+    ),
+    "what holds in one branch": (
+        eq(S_(b.cases((eq(xs[i], 1), al[i] / y - c / y), otherwise=0)), 0),
+        eq(S_(b.cases((eq(xs[i], 1), al[1] / y - c / y), otherwise=0)), 0),
+        each(eq(al[i] * xs[i], c)),
+    ),
+    "what holds at one point": (
+        b.every(x, b.implies(eq(h(x), 1), eq(other(x), c))),
+        b.every(x, b.implies(eq(h(x), 1), eq(other(y), c))),
+        b.every(x, eq(h(x) * other(x), c)),
+    ),
+    "an integer is not a matrix": (
+        eq(b.trace(A.T * A), m * n),
+        eq(m, 1),
+        eq(A.T * A, m * In),
+        m <= 5,
+    ),
 }
 
 

@@ -13,7 +13,7 @@ from flint import arb, ctx, fmpq
 
 from kernelproof.core import arrays, numbers
 from kernelproof.core.arrays import Value
-from kernelproof.core.numbers import HALF, NoValue, Number, Uncertain
+from kernelproof.core.numbers import HALF, NoValue, Number, Truth, Uncertain
 from kernelproof.core.series import Series
 
 CONVERGED, NEGLIGIBLE, SAFETY = 2.0**-40, 2.0**-56, 2**10
@@ -145,6 +145,12 @@ def approach(curve: Callable[[Number], Value], at: Number, direction: int) -> Va
         raise Uncertain("a limit was not found") from error
     found = [_settled(last, other, _magnitude(last) + 1) for other in others]
     if any(ball is None for ball in found):
+        raise Uncertain("a limit was not found")
+    try:
+        farthest = near(2**4000)  # where a logarithm has grown too
+    except NoValue:
+        return found[0]
+    if arrays.equal(found[0], farthest) is Truth.FALSE:
         raise Uncertain("a limit was not found")
     return found[0]
 

@@ -165,7 +165,8 @@ def rank(a: Array) -> Number:
     if type(a) is fmpq_mat:
         return fmpq(a.rank())
     tall = a if a.nrows() >= a.ncols() else a.transpose()
-    numbers.sign((tall.transpose() * tall).det())  # balls can only show that the rank is full
+    if not (tall.transpose() * tall).det() > 0:
+        raise Uncertain("balls can only show that a rank is full")
     return fmpq(tall.ncols())
 
 

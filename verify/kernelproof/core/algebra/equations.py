@@ -15,7 +15,7 @@ from kernelproof.core.algebra.quotients import cleared, expanded, factors
 from kernelproof.core.algebra.signs import NONZERO, SIGNS, known
 from kernelproof.core.build import det, eq, forall
 from kernelproof.core.sorts import INT, SCALARS, Matrix
-from kernelproof.core.terms import ZERO, Term, fresh, make, shape, subterms, symbol
+from kernelproof.core.terms import ZERO, Term, fresh, make, shape, substitute, subterms, symbol
 
 LONGEST_BY_ENTRIES = 3
 RELATION = {signs: op for op, signs in SIGNS.items()}
@@ -119,8 +119,20 @@ def _add_rule(context: Context, clause: Clause) -> Context:
             context, Clause((), (), make(RELATION[bound.signs], as_term(bound.poly), ZERO))
         )
     for old in stale:
-        context = _add_rule(context, old.clause)
+        context = _add_rule(context, _apart(context, old.clause))
     return context
+
+
+def _apart(context: Context, clause: Clause) -> Clause:
+    """With variables of which the facts say nothing: what holds of one i does not hold of all."""
+    if context.symbols().isdisjoint(clause.variables):
+        return clause
+    names: dict[Term, Term] = {}
+    for old in clause.variables:
+        ends = tuple(substitute(end, names) for end in context.ranges[old])
+        names[old] = context.generic(old.sort, ends, names.values())
+    guards = tuple(substitute(guard, names) for guard in clause.guards)
+    return Clause(tuple(names.values()), guards, substitute(clause.body, names))
 
 
 def _rewrites(rule: Rule, target: Term, holder: Rule | None = None) -> bool:

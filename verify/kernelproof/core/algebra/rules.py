@@ -55,7 +55,8 @@ def oriented(context: Context, clause: Clause, poly: Poly) -> Rule:
         if not holders.keys() & clause.variables <= unknown.free:
             return False
         if unknown.sort in INTEGERS:
-            return monomial == power_of(unknown) and integer_valued(scale(poly, 1 / poly[monomial]))
+            alone = power_of(unknown)
+            return scalar and monomial == alone and integer_valued(scale(poly, 1 / poly[monomial]))
         weight = units(monomial, unknown)
         alone = power_of(unknown) if scalar else Monomial(word=(unknown,))
         return head not in weight.free and monomial == merge(weight, alone)
