@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import islice
 
 from kernelproof.notes import vocabulary
 from kernelproof.notes.brackets import LAYOUT
@@ -27,13 +28,13 @@ def parse_formula(text: str) -> Formula:
 
 def formula(tokens: Iterable[Token], span: Span, display: bool, label: str = "") -> Formula:
     """Read tokens whose macros are expanded. A label may come from outside the delimiters."""
-    written = list(tokens)
-    plain = without_unicode(written)
-    if len(plain) > MAX_TOKENS:
+    written = list(islice(tokens, MAX_TOKENS + 1))
+    if len(written) > MAX_TOKENS:
+        written = []
         why = f"it is longer than {MAX_TOKENS:,} tokens"
         lexemes = [Lexeme("ERROR", why, span.start, span.end)]
     else:
-        lexemes = lex(plain)
+        lexemes = lex(without_unicode(written))
     last = next((part for part in reversed(lexemes) if part.type not in LAYOUT), None)
     if label:
         lexemes.insert(0, Lexeme("LABEL", label, span.start, span.start))

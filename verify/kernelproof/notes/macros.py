@@ -13,7 +13,7 @@ from kernelproof.notes import vocabulary
 from kernelproof.notes.tokens import Stream, Token, tokenize
 
 MAX_CALL = 20_000  # tokens that one call in the text may produce, with the calls inside it
-MAX_DOCUMENT = 5_000_000
+MAX_DOCUMENT = 1_000_000
 RUNAWAY = "a macro that never stops expanding"  # as a token, which no formula can contain
 
 _COMMANDS = {r"\newcommand", r"\renewcommand", r"\providecommand", r"\DeclareRobustCommand"}

@@ -8,6 +8,8 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+from kernelproof.notes.macros import DEFINERS
+
 _SETTINGS = ("_config.yml", "myst.yml", "_quarto.yml", "_output.yml", "mkdocs.yml", "conf.py")
 _TEMPLATES = ("_layouts/*.html", "_includes/*.html")
 _MAX_CLIMB = 6  # folders between a page and its site
@@ -35,7 +37,8 @@ def definitions(page: Path, text: str) -> str:
         files[:0] = [folder / name for folder in (root, root / "docs") for name in names]
         files[:0] = sorted(file for pattern in _TEMPLATES for file in root.glob(pattern))
     named = [_read(file) for file in dict.fromkeys(files)]
-    return "\n".join([*named, *map(_tables, [*settings, *named, text]), ""])
+    tex = [part for part in named if any(definer in part for definer in DEFINERS)]
+    return "\n".join([*tex, *map(_tables, [*settings, *named, text]), ""])
 
 
 def _read(file: Path) -> str:

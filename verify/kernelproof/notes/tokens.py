@@ -18,8 +18,8 @@ _TOKEN = re.compile(r"(\s+)|\\[A-Za-z]+|\\.|.", re.DOTALL)
 _LOOKAHEAD = 16
 _FONTS = {"DOUBLE-STRUCK": r"\mathbb", "BOLD": r"\mathbf", "SCRIPT": r"\mathcal"}
 _SILENT = {*vocabulary.FONTS, *vocabulary.DROPPED}
-_PASTED = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi"})
-_PASTED |= str.maketrans("", "", "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff")
+_INVISIBLE = dict.fromkeys("\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff", "")
+_PASTED = str.maketrans(_INVISIBLE | {"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi"})
 _SCRIPTS = {"<super>": "^", "<sub>": "_"}
 
 
