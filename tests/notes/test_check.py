@@ -51,6 +51,8 @@ PROVED = {
     "minimiser": r"Let $z \in \mathbb{R}$. Then $$\arg\min_b (b - z)^2 + b^2 = \frac{z}{2}.$$",
     "T is a power": r"So $$\sum_{t=0}^{T-1} \gamma^t (1 - \gamma) = 1 - \gamma^T.$$",
     "distinct indices": r"For integers $j \ne k$, $$\delta_{jk} + a = a.$$",
+    "neighbours": r"Let $m_t + c = 0$ for all $t$. Then $$m_{t-1} + c = m_{t+1} + c.$$",
+    "iterates": r"Let $f(x) = x^T x$ and $z = w - \nabla f(w)$. Then $$z + w = 0 w.$$",
 }
 BLAMED = {
     "undeclared slip": r"Expanding, $$(y - X\beta)^T (y - X\beta) = y^T y + 2\beta^T X^T y + \beta^T X^T X \beta.$$",
@@ -96,6 +98,14 @@ LEFT = {
     "struck out": r"So $$u + \cancel{2 v} + v = u + v.$$",
     "unsaid rate": r"So $$\max(x - \lambda, 0) + \min(x + \lambda, 0) = \operatorname{sign}(x) (|x| - \lambda)_+.$$",
     "a bound that needs more": r"At the best $b$, therefore, $$\|y - a\|^2 + 1 \ge \|y - b\|^2.$$",
+    "another case": r"Take $$c = g(1 - a).$$ Now take two tails. Solving gives $$c = g(1 - a/2).$$",
+    "a case in running text": r"Assume $n > p$. Then trouble comes once $p > n$.",
+    "an increasing function": r"So $$\arg\min_k \|t - k\| = \arg\min_k \|k - t\|^2.$$",
+    "a projection has no inverse": r"Put $H = X (X^T X)^{-1} X^T$. So $$H G = G.$$",
+    "a fitted function is random": r"So $$E[\hat f(x) - y] = \hat f(x) - E[y].$$",
+    "labels": r"Let $y \in \{-1, 1\}$. So $$\mathbf{1}\{h(x) \ne y\} = \frac{1 - y h(x)}{2}.$$",
+    "by chance": r"Let $z = 0$ with probability $1/2$. Then $$E[z^2] + c = c + 1.$$",
+    "a law at one point": r"Suppose that for all $x$ $$f(m) \le f(x).$$ Then $$f(z) \le f(x).$$",
 }
 
 

@@ -306,6 +306,7 @@ class Chain:
         if old and restated:
             near = memory.now - old.born <= RECENT and not step.listed and bool(keys_of(old.body))
             anew = len(self.steps) == 1 and (not step.display or memory.turn > old.born)
+            anew |= not keys_of(old.body)
             if company is Company.BRIDGED or (
                 not imposed
                 and not anew

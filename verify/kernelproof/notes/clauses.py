@@ -141,7 +141,7 @@ def _with_implications(line: list[Lexeme]) -> list[Lexeme]:
 
 
 def _wants_more(lexemes: list[Lexeme]) -> bool:
-    last = next((part for part in reversed(lexemes) if part.type not in SCRIPTS), lexemes[0])
+    last = next((part for part in _ahead(lexemes) if part.type not in SCRIPTS), lexemes[0])
     return last.type in INFIX | {"BIG", "FUNCTION", "INT", "COMMA"}
 
 

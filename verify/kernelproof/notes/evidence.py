@@ -13,17 +13,18 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from enum import IntEnum
+from itertools import islice, product
 
 from msgspec import structs
 
 from kernelproof.core.claims import Claim
 from kernelproof.core.plain import text
 from kernelproof.core.sorts import INT, SCALARS
-from kernelproof.core.terms import make, substitute, subterms, symbol
+from kernelproof.core.terms import ONE, make, shape, substitute, subterms, symbol
 from kernelproof.notes import edits, misfits, tacit
 from kernelproof.notes.edits import Edit
 from kernelproof.notes.lexicon import Cue
-from kernelproof.notes.names import Name, free_names
+from kernelproof.notes.names import Name, free_names, name_of
 from kernelproof.notes.questions import Oracle
 from kernelproof.notes.readings import Reading, quantities
 from kernelproof.notes.repairs import mended
@@ -36,6 +37,7 @@ from kernelproof.results import Repair, Result, Status
 _SLIPS = frozenset(
     {"sign", "number", "exponent", "factor", "function", "relation", "inverse", "transpose"}
 )
+_SIMPLE = (Kind.CHAIN, Kind.SIGN, Kind.SYMBOL, Kind.NUMBER, Kind.SUB, Kind.LIST, Kind.ADD, Kind.NEG)
 _MOST_ATTEMPTS = 3
 _INEXACT = "the text does not say that it holds exactly"
 
@@ -89,6 +91,9 @@ def _refuted(outcome: Outcome, oracle: Oracle, company: Company, slips_only: boo
     cases = {tie.args[0] for _, tie in reading.relations if not quantities(tie.args[-1])}
     if not reading.sides[1] and reading.claim.statement.args[0] in cases:
         return ""  # y = 2, or y = −2
+    simple = all(x.kind in _SIMPLE for x in step.link.walk()) and not (step.display or step.alone)
+    if simple and (reading.relations or reading.reader.used):
+        return ""  # p > n, in running text, is a case under discussion
     if reading.reader.fragile:
         return reading.reader.fragile
     if _may_be_rounded(reading.claim, oracle):
@@ -126,6 +131,9 @@ def _refuted(outcome: Outcome, oracle: Oracle, company: Company, slips_only: boo
     distant = any(x.head and x.head.key in setting.stale for x in edited.reader.used)
     if distant and (not middle or kind in ("number", "factor", "function", "transpose", "inverse")):
         return "a name from further back may have a new meaning here"
+    arrays = (name for x, name in reading.names.items() if ONE not in shape(x))
+    if kind in ("transpose", "order") and not closed and not all(x.capital for x in arrays):
+        return "a small letter was read as a matrix"
     if kind == "bound" and not closed and any(x.sort is INT for x in reading.claim.statement.free):
         return "the range of its free index is not known"
     if kind == "sign" and not closed and _drops_twins(step):
@@ -153,18 +161,23 @@ def _is_slip(kind: str, step: Step, reading: Reading, slips_only: bool) -> bool:
 
 def _drops_twins(step: Step) -> bool:
     """aᵀb + bᵀa may be gone because it is zero, though a change of sign would also remove it."""
+    kept = _monomials(step.right)
+    for total in (x for x in step.left.walk() if x.kind is Kind.ADD):
+        terms = Counter((x.kind is Kind.NEG, frozenset(free_names(x))) for x in total.children)
+        twins = (names for (_, names), count in terms.items() if count > 1 and len(names) > 1)
+        if any(not any(names <= other for other in kept) for names in twins):
+            return True
+    return False
 
-    def terms(side: Node) -> list[list[tuple[bool, frozenset[Name]]]]:
-        sums = (x.children for x in side.walk() if x.kind is Kind.ADD)
-        return [[(x.kind is Kind.NEG, frozenset(free_names(x))) for x in parts] for parts in sums]
 
-    kept = {names for total in terms(step.right) for _, names in total}
-    kept = kept or {frozenset(free_names(step.right))}
-    return any(
-        count > 1 and len(names) > 1 and names not in kept
-        for total in terms(step.left)
-        for (_, names), count in Counter(total).items()
-    )
+def _monomials(tree: Node) -> list[frozenset[Name]]:
+    """The names in each term, were the brackets multiplied out."""
+    if name_of(tree) or not tree.children:
+        return [frozenset(free_names(tree))]
+    parts = [_monomials(child) for child in tree.children]
+    if tree.kind is Kind.ADD:
+        return [names for part in parts for names in part]
+    return [frozenset[Name]().union(*chosen) for chosen in islice(product(*parts), 200)]
 
 
 def _repairs(

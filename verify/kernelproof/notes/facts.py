@@ -126,7 +126,7 @@ class Fact:
     head: Head | None = None
     firm: bool = True  # the text assumes it, and does not just arrive at it
     general: bool = True  # holds for every value of its free indices
-    universal: bool = False  # and for every argument of the function on its left
+    universal: frozenset[str] = frozenset()  # and of these names
     ranges: Ranges = ()
 
     @property

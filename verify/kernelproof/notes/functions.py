@@ -34,6 +34,8 @@ def call(reader: Reader, name: Name, group: Node, args: list[Term] | None = None
         reader.doubt(f"the definition of {name.written} on line {fact.line} is not used")
     if name.key == r"\Gamma" and len(args) == 1:
         return reader.shapes.make("gamma", *args)
+    if name.letter.text == "erf" and len(args) == 1:
+        return reader.shapes.make("erf", *args)
     if name.letter.text in ("N", "Normal") and len(args) == 3 and not name.below:
         return _normal_density(reader, *args)
     if name.letter.text in ("sigmoid", "sigm", "expit", "logistic") and len(args) == 1:

@@ -54,7 +54,9 @@ def gather(
                 and any(map(_is_function, parts))
             ):
                 raise NotUnderstood("no instance would meet it")
-        except (Mismatch, NotUnderstood):
+        except (Mismatch, NotUnderstood) as trouble:
+            if isinstance(trouble, Mismatch) and fact in reader.problem.setting.premises:
+                raise  # other sorts may fit
             unknowns += [f"what line {fact.line} says could not be used"] * bears
             continue
         if bears and any(map(_is_function, parts)):
@@ -135,10 +137,13 @@ def _traits(reader: Reader, name: Name, unknowns: list[str]) -> list[Term]:
     return found
 
 
-def index_ranges(reader: Reader, statement: Term) -> list[Term]:
-    """A free index lies in the range of the families and arrays that it picks from."""
+def index_ranges(reader: Reader, statement: Term, shifted: bool) -> list[Term]:
+    """A free index lies in the range of the families and arrays that it picks from.
+
+    With `shifted`, so does the t − 1 of xₜ₋₁: else a fact about every xₜ would miss it.
+    """
     found = []
     for owner, extent in reader.extents.items():
-        if isinstance(owner, Term) and owner in statement.free:
-            found.append(build.between(1, owner, extent))
+        if isinstance(owner, Term) and owner.free <= statement.free:
+            found += [build.between(1, owner, extent)] * (shifted or owner.op == "symbol")
     return found

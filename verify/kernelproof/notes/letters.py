@@ -7,7 +7,7 @@ from kernelproof.notes import vocabulary as v
 from kernelproof.notes.tokens import Stream, Token
 
 _WORD = re.compile(r"[A-Za-z][a-z]{3,}(?:[A-Z][a-z]+)*")
-_ENDS_IN_FUNCTION = re.compile(r"([A-Za-z])(log|exp|ln|sin|cos|Var|Cov)")
+_ENDS_IN_FUNCTION = re.compile(r"([A-Za-z])(log|exp|ln|sin|cos)|([a-z]{1,2})(Var|Cov)")
 
 
 @dataclass(slots=True)
@@ -62,16 +62,20 @@ class Speller:
         ):
             run.append(next(self.stream))
         word = "".join(token.text for token in run)
-        if len(run) > 1 and _ENDS_IN_FUNCTION.fullmatch(word):
-            self.found.append(Lexeme("SYMBOL", word[0], first.start, first.end, self.style))
-            self.start, word = run[1].start, word[1:]
+        if ending := _ENDS_IN_FUNCTION.fullmatch(word):
+            count = len(ending[1] or ending[3])
+            self.symbols(run[:count])
+            self.start, word = run[count].start, word[count:]
         known = word in v.NAMES or word in v.FUNCTION_NAMES or word in v.BIG_OPERATORS
         if word in v.LINKING_WORDS and (len(word) > 2 or word in ("if", "or")):
             self.add("WORDS", word)
         elif known or _WORD.fullmatch(word):
             self.name(word, "roman")
         else:
-            self.found += [Lexeme("SYMBOL", t.text, t.start, t.end, self.style) for t in run]
+            self.symbols(run)
+
+    def symbols(self, run: list[Token]) -> None:
+        self.found += [Lexeme("SYMBOL", t.text, t.start, t.end, self.style) for t in run]
 
     def name(self, word: str, style: str) -> None:
         if word in ("max", "min") and self.last("SYMBOL", "arg"):

@@ -57,7 +57,8 @@ SOLVING = _words(
 # A formula that follows these words may be the solution of an equation.
 SOLVED = _words(
     r"solv\w+|solutions?|(?:to|equals?|is) (?:zero|0)|vanish\w*|stationar\w+|minimi[sz]er|"
-    r"maximi[sz]er|(?:minimi|maximi)[sz]ed (?:at|by|when)|normal equations?"
+    r"maximi[sz]er|(?:minimi|maximi)[sz]ed (?:at|by|when)|normal equations?|"
+    r"(?:minimum|maximum|optimum|mode) (?:is|occurs|lies)"
 )
 DIFFERENTIATING = _words(r"derivatives?|gradients?|differentiat\w+|first[- ]order")
 # The author does not claim that the relation is exactly true.
@@ -185,7 +186,7 @@ TURN = re.compile(
 BY_CHANCE = re.compile(r"\W*(?:with prob|w\.p)")
 CURVED = _words("convex|concave")
 INDEPENDENT = _words(r"(?<!linearly )(?<!conditionally )independent(?! of)|i\.?i\.?d")
-UNIVERSAL = re.compile(r"\bfor (?:all|any|every)\s+⟦")
+UNIVERSAL = re.compile(r"\bfor (?:all|any|every)\s+⟦(\d+)⟧")
 FACTORED = _words(
     r"svd|singular[- ]value decomposition|(?:eigen-?|eigenvalue |spectral )decomposition"
 )

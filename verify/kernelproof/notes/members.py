@@ -51,6 +51,8 @@ def _entry(reader: Reader, name: Name, value_of: _Lookup) -> Term | None:
                 and not (stated and (count == 2 or not name.numbered))
             ):
                 continue
+            if array not in reader.bound and not stated and _is_only_parameter(reader, array):
+                continue
             fact = problem.setting.definitions.get(array.own)
             if fact and name.key in keys_of(fact.body):
                 continue
@@ -62,6 +64,14 @@ def _entry(reader: Reader, name: Name, value_of: _Lookup) -> Term | None:
             if reader.choose(f"entry {name.own}", options[:: -1 if apart else 1]) == "entry":
                 return entry(reader, values, name.places(count))
     return None
+
+
+def _is_only_parameter(reader: Reader, name: Name) -> bool:
+    """The x of f(x) = … has nothing to do with an xₖ outside it."""
+    setting = reader.problem.setting
+    heads = [fact.head for fact in setting.definitions.values() if fact.head]
+    parameter = any(name_of(x) == name for head in heads for x in head.parameters)
+    return parameter and name not in setting.reach(node(Kind.LIST, *reader.problem.sides))
 
 
 def entry(reader: Reader, array: Term, places: list[Node]) -> Term:
@@ -81,6 +91,10 @@ def runs_over(reader: Reader, index: Term, size: Term) -> None:
         reader.guesses.append((size, index))
     elif index.op == "symbol" and index.sort is INT:
         reader.shapes.unify(size, reader.extent(index))
+    elif index.op == "add" and {x.sort for x in index.free} == {INT}:
+        bound = (x for value in reader.bound.values() for x in value.free)
+        if index.free.isdisjoint(bound):
+            reader.extents.setdefault(index, size)
 
 
 def _mean(reader: Reader, name: Name, value_of: _Lookup) -> Term | None:

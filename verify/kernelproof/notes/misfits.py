@@ -24,7 +24,8 @@ def blame(step: Step, unfit: Unfit, oracle: Oracle, indirect: bool) -> Result | 
         return ""
     blamed = plain_result(step, Status.ILL_FORMED, str(unfit))
     declared, reader = _declared_clash(unfit), unfit.reader
-    if declared or any(use & Use.TRANSPOSED for use in reader.problem.usage.values()):
+    sized = any(said.sizes for said in reader.problem.setting.descriptions.values())
+    if sized or any(use & Use.TRANSPOSED for use in reader.problem.usage.values()):
         # Authors lay a gradient out either way, so only an inner factor of one is surely wrong.
         loose = "layout" in reader.options and not declared
         candidates = [x for x in edits.transposes(step.link) if x.leads or not loose]

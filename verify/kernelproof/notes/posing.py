@@ -1,13 +1,14 @@
 """What is known about the symbols of a step before it is read: how each is used, here and near."""
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
-from kernelproof.notes.facts import NOTHING, Setting
+from kernelproof.notes.facts import NOTHING, Setting, arguments
 from kernelproof.notes.memory import is_range
-from kernelproof.notes.names import free_names, keys_of
+from kernelproof.notes.names import free_names, keys_of, name_of
 from kernelproof.notes.nodes import is_group
 from kernelproof.notes.reader import Problem
-from kernelproof.notes.syntax import Node
+from kernelproof.notes.syntax import Kind, Node
 from kernelproof.notes.usage import ARRAY, Usage, Use, merged, usage_of
 
 _DIMENSIONS = frozenset("nNdD")
@@ -28,6 +29,8 @@ def pose(link: Node, chain: Sequence[Node], setting: Setting, nearby: Usage) -> 
     for said in setting.descriptions.values():
         for name in (x for size in (*said.sizes, said.length) for x in free_names(size)):
             own[name.own] |= Use.SIZE
+    for part in (x for tree in (link, *(fact.body for fact in facts)) for x in tree.walk()):
+        _pass_arrays(own, part, setting)
     _vary_wholes(own, (link, *(fact.body for fact in facts)))
     if any(map(_measures, sides)):
         for key in _DIMENSIONS.intersection(own).difference(setting.definitions):
@@ -68,6 +71,18 @@ def _measures(side: Node) -> bool:
         x.text in ("det", "tr") or (is_group(x, "|") and any(y.capital for y in free_names(x)))
         for x in side.walk()
     )
+
+
+def _pass_arrays(own: Usage, part: Node, setting: Setting) -> None:
+    """A name that is passed where a defined function takes a vector is a vector."""
+    for head, group in pairwise(part.children if part.kind is Kind.ROW else ()):
+        function = name_of(head)
+        fact = setting.definitions.get(function.own) if function and is_group(group, "()") else None
+        parameters = fact.head.parameters if fact and fact.head else ()
+        for pair in zip(parameters, arguments(group) if fact else (), strict=False):
+            parameter, argument = map(name_of, pair)
+            if parameter and argument and own[parameter.own] & ARRAY:
+                own[argument.own] |= Use.NORMED | Use.OPERAND
 
 
 def _vary_wholes(own: Usage, trees: Iterable[Node]) -> None:

@@ -51,7 +51,9 @@ def instances(memory: Memory, link: Node, line: int) -> Iterator[Fact]:
             if not law.universal or not called or pattern == link.children[2]:
                 continue
             variables, values = [*map(name_of, arguments(pattern.children[1]))], arguments(group)
-            if len(variables) == len(values) and all(variables):
+            if len(variables) == len(values) and all(
+                x and x.key in law.universal for x in variables
+            ):
                 at = {x: grouped(v) for x, v in zip(variables, values, strict=True) if x}
                 yield replace(law, tree=renamed(law.tree, at))
 

@@ -181,7 +181,7 @@ def _assemble(reader: Reader, statement: Term) -> Reading:
         if reader.shapes.now(unknown) in reader.shapes.unknowns:
             reader.shapes.unify(unknown, size)
     _guess_dimension(reader, statement)
-    ranges += hypotheses.index_ranges(reader, statement)
+    ranges += hypotheses.index_ranges(reader, statement, bool(relations))
     terms = [reader.shapes.now(x) for x in (statement, *ranges, *(term for _, term in relations))]
     statement, *given = _with_named_sizes(reader, terms)
     if statement.fault:
@@ -233,6 +233,9 @@ def _assemble(reader: Reader, statement: Term) -> Reading:
         ):
             undeclared.append(name.written)
     _doubt_series(reader, statement)
+    tests = (x.args[0] for x in subterms(statement) if x.op == "indicator")
+    if any(x.op in ("eq", "ne") and _calls(x) for x in tests):
+        reader.doubt("a function in it may take only a few values", fragile=True)
     unknowns += _kin(names)
     if capitals := [
         x.data

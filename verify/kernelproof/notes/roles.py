@@ -192,10 +192,16 @@ class Walker:
             sweeping=bool(
                 lexicon.SWEEPING.search(prose.unconsumed(f"{self._text(-3, 1)} {notes}"))
             ),
-            universal=bool(lexicon.UNIVERSAL.search(sentence.text))
-            or any(x.lead == "for all" for x in mention.statement.conditions),
+            universal=_quantified(sentence, mention),
             listed=sentence.fresh,
             lasting=sentence.context,
             carried=following.startswith(("then", "in this case", "in that case")),
             alone=self.alone,
         )
+
+
+def _quantified(sentence: Sentence, mention: Mention) -> frozenset[str]:
+    """The names that follow "for all", in the words or beside the formula."""
+    trees = [sentence.mentions[int(at)].tree for at in lexicon.UNIVERSAL.findall(sentence.text)]
+    trees += [x.tree for x in mention.statement.conditions if x.lead == "for all"]
+    return frozenset[str]().union(*(keys_of(x) for tree in trees for x, _ in prose.subjects(tree)))

@@ -1,5 +1,6 @@
 """Equations that are being solved: derivatives set to zero, and unknowns that gain a hat."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from kernelproof.notes.facts import RECENT, Fact, head_of
@@ -8,8 +9,11 @@ from kernelproof.notes.names import Name, free_names, keys_of, renamed, squared
 from kernelproof.notes.nodes import node, number, relation, unwrapped
 from kernelproof.notes.steps import Step
 from kernelproof.notes.syntax import Kind, Node
+from kernelproof.notes.usage import Use, usage_of
 
 ZERO = number(0)
+_DATA = ("x", "y")
+_MOST_UNKNOWNS = 4
 
 
 def is_slope(side: Node) -> bool:
@@ -60,18 +64,24 @@ def recast(equation: Fact, step: Step) -> Fact | None:
     return same if 2 * len(ours & theirs) > len(ours) else None
 
 
-def unwritten_slope(memory: Memory, step: Step) -> Fact | None:
-    """That the last objective is stationary in the unknown of the step."""
+def unwritten_slopes(memory: Memory, step: Step) -> Iterator[Fact]:
+    """That the last objective is stationary in each variable that may have led to the step."""
     head = head_of(step.left)
-    solved = squared(step.left) or (head and not head.parameters)
+    solved = [step.left] if squared(step.left) or (head and not head.parameters) else []
     for objective in reversed(memory.objectives):
         names = renaming(objective.body, step.link)
         body, function = renamed(objective.body, names), head_of(objective.tree.children[0])
-        unknowns = [step.left] if solved else [*names.values()]
-        unknowns = unknowns or list(function.parameters if function else ())
-        if memory.now - objective.born > RECENT or len(unknowns) != 1:
+        if memory.now - objective.born > RECENT or not keys_of(step.left) <= keys_of(body):
             continue
-        if keys_of(unknowns[0]) <= keys_of(body) & keys_of(step.link):
-            slope = node(Kind.DERIVATIVE, body, unknowns[0], text="partial")
-            return replace(objective, tree=relation(slope, "=", ZERO), firm=False)
-    return None
+        usage = usage_of(body)
+        gone = [
+            x.tree
+            for x in dict.fromkeys(free_names(body))
+            if x.own not in keys_of(step.link) and x.letter.text not in _DATA
+            if not x.capital and not usage[x.own] & (Use.WHOLE | Use.SIZE)
+        ]
+        unknowns = [*solved, *names.values(), *(function.parameters if function else gone)]
+        for unknown in [*dict.fromkeys(unknowns)][:_MOST_UNKNOWNS]:
+            slope = node(Kind.DERIVATIVE, body, unknown, text="partial")
+            yield replace(objective, tree=relation(slope, "=", ZERO), firm=False)
+        return

@@ -29,7 +29,7 @@ class Step:
     hedged: bool = False  # the author does not say that it is exactly true
     disowned: bool = False  # the author calls it wrong, or strikes out a term of it
     sweeping: bool = False  # the text near it states properties without naming a symbol
-    universal: bool = False  # it is said to hold for all values of its variables
+    universal: frozenset[str] = frozenset()  # it is said to hold for all values of these names
     alone: bool = False  # it is all that the user gave, so nothing can be missing
     listed: bool = False  # it opens a list item, as one of several examples may
     lasting: bool = False  # it is in a context comment, and so holds until it is replaced

@@ -63,7 +63,7 @@ def _candidates(reading: Reading) -> Iterator[list[Term]]:
             if (
                 letter in letters.split()
                 and (x in numbers) == (at > 2)
-                and (letter not in "xtzsD" or x in lengths)
+                and (letter not in (*"xtzsD", r"\sigma") or x in lengths)
                 and x not in normed
             ):
                 yield [stated(have, x)]

@@ -117,9 +117,9 @@ class Thread:
         written = [same for x in flat if (same := solving.recast(x, step))]
         for same in written[:3]:
             yield (same,), f"the derivative on line {same.line} is set to zero"
-        unwritten = step.stationary and not written
-        if unwritten and (slope := solving.unwritten_slope(self.memory, step)):
-            yield (slope,), f"the derivative of line {slope.line} is set to zero"
+        if step.stationary and not written:
+            for slope in solving.unwritten_slopes(self.memory, step):
+                yield (slope,), f"a derivative of line {slope.line} is set to zero"
 
     def _continued(self, tree: Node, used: set[Fact], depth: int = 3) -> Node:
         """With each quantity such as p(y | θ) or E(X²) in the last form that a chain gave it."""
