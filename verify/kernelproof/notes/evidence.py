@@ -65,9 +65,17 @@ def blame(
         else:
             verdict = ""
         if isinstance(verdict, Result):
-            return _rescue(attempts, oracle) or verdict
+            return _rescue(attempts, oracle) or _explained(verdict, attempt.reading, oracle)
         excuses.append(verdict)
     return excuses[0]
+
+
+def _explained(blamed: Result, reading: Reading | None, oracle: Oracle) -> Result:
+    """With a small counterexample, which is worth finding only once the blame stands."""
+    if reading is None:
+        return blamed
+    refuted = oracle.decide(rounded(reading.full), explained=True)
+    return structs.replace(refuted, repair=blamed.repair, reason=blamed.reason)
 
 
 def _rescue(attempts: tuple[Outcome, ...], oracle: Oracle) -> str:
@@ -142,8 +150,7 @@ def _refuted(outcome: Outcome, oracle: Oracle, company: Company, slips_only: boo
         unknown = ", ".join(list(dict.fromkeys(reading.undeclared))[:4])
         loose = f"the text does not pin down {unknown}" if unknown else ""
         return next(iter(missing), loose or "it may be meant as a condition")
-    refuted = oracle.decide(rounded(reading.full), explained=True)
-    return structs.replace(refuted, repair=repair, reason=outcome.result.reason)
+    return structs.replace(outcome.result, repair=repair)
 
 
 def _is_slip(kind: str, step: Step, reading: Reading, slips_only: bool) -> bool:

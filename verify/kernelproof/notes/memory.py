@@ -3,6 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 from kernelproof.notes.conditions import TRAITS
 from kernelproof.notes.facts import (
@@ -226,12 +227,14 @@ class Memory:
         )
 
 
+@lru_cache(maxsize=4096)
 def subjects(fact: Fact) -> frozenset[str]:
     usage = usage_of(fact.tree)
     names = [x.own for x in free_names(fact.tree) if usage.get(x.own, Use.NONE) & Use.SEEN]
     return frozenset([x for x in names if not usage[x] & (Use.SIZE | Use.WHOLE)] or names)
 
 
+@lru_cache(maxsize=4096)
 def is_range(fact: Fact) -> bool:
     """Whether it only bounds one name."""
     left, sign, right = fact.tree.children
@@ -241,6 +244,7 @@ def is_range(fact: Fact) -> bool:
     return lone and sign.text != "="
 
 
+@lru_cache(maxsize=4096)
 def _keys_with_wholes(tree: Node) -> frozenset[str]:
     wholes = {
         array.own

@@ -6,7 +6,7 @@ index: its label is part of its key.
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from kernelproof.notes.nodes import INFINITE, factors, is_group, items, offset
 from kernelproof.notes.spelling import spell
@@ -16,7 +16,7 @@ from kernelproof.notes.syntax import EMPTY, Kind, Node
 INDICES = "indices"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Name:
     letter: Node
     stem: str  # LaTeX, without scripts
@@ -26,12 +26,12 @@ class Name:
     labels: tuple[Node, ...] = ()
     tree: Node = field(default=EMPTY, compare=False)
 
-    @property
+    @cached_property
     def key(self) -> str:
         below = f"_{{{','.join(self.below)}}}" if self.below else ""
         return self.stem + below + (f"^{{{' '.join(self.above)}}}" if self.above else "")
 
-    @property
+    @cached_property
     def written(self) -> str:
         """The key with the indices filled in."""
         text = self.key
@@ -39,24 +39,24 @@ class Name:
             text = text.replace(f"#{place}", spell(index))
         return text
 
-    @property
+    @cached_property
     def numbered(self) -> bool:
         """β₀ or Σ₁₂, which may be a name of its own and no member of a family."""
         return bool(self.indices) and all(index.kind is Kind.NUMBER for index in self.indices)
 
-    @property
+    @cached_property
     def own(self) -> str:
         """What statements about this name are filed under."""
         return self.written if self.numbered else self.key
 
-    @property
+    @cached_property
     def capital(self) -> bool:
         text = self.letter.text
         return (len(text) == 1 or text[0] == "\\") and text.lstrip("\\").removeprefix("var")[
             0
         ].isupper()
 
-    @property
+    @cached_property
     def bold(self) -> bool:
         return self.letter.style == "bold" or r"\vec{" in self.stem
 
@@ -64,7 +64,7 @@ class Name:
     def estimate(self) -> bool:
         return self.stem.startswith(r"\hat")
 
-    @property
+    @cached_property
     def light(self) -> str:
         """The stem, out of bold."""
         return self.fonts()[self.letter.style == "bold"].stem
@@ -219,17 +219,19 @@ _BINDERS = frozenset({"sum", "prod", "lim", "max", "min", "sup", "inf", "argmax"
 
 def free_names(tree: Node, bound: frozenset[Node] = frozenset()) -> Iterator[Name]:
     """Every name that no operator in `tree` binds, indices included, in reading order."""
+    return iter(_free_names(tree, bound))
+
+
+@lru_cache(maxsize=1 << 15)
+def _free_names(tree: Node, bound: frozenset[Node]) -> tuple[Name, ...]:
     name = name_of(tree)
     if name is not None:
-        if tree not in bound:
-            yield name
-        for index in name.indices:
-            yield from free_names(index, bound)
-        return
+        inner = (x for index in name.indices for x in _free_names(index, bound))
+        return (*([] if tree in bound else [name]), *inner)
     bound = bound.union(bound_by(tree))
     label = tree.kind is Kind.SUB and is_group(tree.children[0], "||", "<>")
-    for child in tree.children[:1] if label else tree.children:
-        yield from free_names(child, bound)
+    parts = tree.children[:1] if label else tree.children
+    return tuple(x for child in parts for x in _free_names(child, bound))
 
 
 def renamed(tree: Node, values: Mapping[Name, Node]) -> Node:
