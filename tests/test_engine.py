@@ -176,3 +176,8 @@ def test_holding_only_where_it_is_trivial_is_not_tested():
 
 def test_a_huge_exponent_does_not_stall_z3():
     assert engine.holds(Claim("", b.exp(-(10**6) * x**2) <= y, [y >= 1])) is not Status.REFUTED
+
+
+def test_a_long_decimal_in_an_exponent_is_decided():
+    odds = b.exp(b.rational(-1464601, 10**7))
+    assert engine.holds(Claim("", eq(odds / (1 + odds) + 1 / (1 + odds), 1))) is Status.PROVED

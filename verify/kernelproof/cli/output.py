@@ -33,9 +33,10 @@ class Output(NamedTuple):
 
     def protect(self, inputs: Iterable[str | Path]) -> None:
         """Refuse to write a report over one of the command's inputs."""
-        read = {os.path.realpath(path) for path in inputs}
+        # A document's name is UTF-8, whatever the locale.
+        read = {os.path.realpath(str(path).encode(errors="surrogateescape")) for path in inputs}
         for name, path in self.paths.items():
-            if path != STDOUT and os.path.realpath(path) in read:
+            if path != STDOUT and os.path.realpath(os.fsencode(path)) in read:
                 raise InputError(f"--{name} {path} would overwrite an input")
 
     def finish(self, report: "Report", strict: bool = False) -> NoReturn:

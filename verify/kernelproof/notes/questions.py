@@ -8,7 +8,7 @@ from typing import Any, Self, TypeVar
 
 from kernelproof.core.claims import Claim
 from kernelproof.core.latex import latex
-from kernelproof.core.terms import ONE, Term, rebuild, subterms
+from kernelproof.core.terms import ONE, ZERO, Term, rebuild, subterms
 from kernelproof.results import Repair, Result, Status
 from kernelproof.workers import Failure, Worker
 
@@ -126,11 +126,23 @@ def _is_empty(edited: Term, claim: Claim) -> bool:
     ]
     return (
         roots[0] > roots[1]
+        or _vanishing(edited) > _vanishing(claim.statement)
         or weakened
         or loosened
         or not {edited, _turned(edited)}.isdisjoint(claim.hypotheses)
         or sides[0] is sides[-1]
     )
+
+
+def _vanishing(statement: Term) -> int:
+    """How many parts are plainly nothing, as in 0/n or a − a. Context can do that to any term."""
+    count = 0
+    for node in subterms(statement):
+        if node.op in ("mul", "div", "pow"):
+            count += ZERO in node.args
+        elif node.op == "add":
+            count += ZERO in node.args or any(-part in node.args for part in node.args)
+    return count
 
 
 def _bared(value: Term) -> Term:

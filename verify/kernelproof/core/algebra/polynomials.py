@@ -18,6 +18,7 @@ from kernelproof.core.terms import ZERO, Term, make, ordered, term
 
 Exponent = int | Fraction
 Word = tuple[Term, ...]
+HIGHEST_FACTORED = 200  # exp(0.14646) is a 7,323rd power, and FLINT would spend minutes on it
 
 
 class Monomial(NamedTuple):
@@ -226,14 +227,18 @@ class Ring:
 
 
 def factorise(poly: Poly) -> tuple[fmpq, list[tuple[Poly, int]]]:
-    """Irreducible primitive factors of a scalar polynomial without negative exponents."""
+    """Primitive factors of a scalar polynomial without negative exponents."""
     if poly.keys() == {UNIT}:
         return poly[UNIT], []
     if all(m == UNIT or lone(single(m)) is not None for m in poly):
         content, linear = primitive(poly)
         return content, [(linear, 1)]
     ring = Ring(poly)
-    content, found = ring.lift(poly).factor()
+    lifted = ring.lift(poly)
+    if len(poly) > 1 and lifted.total_degree() > HIGHEST_FACTORED:
+        content, reduced = primitive(poly)
+        return content, [(reduced, 1)]
+    content, found = lifted.factor()
     factors = []
     for factor, times in found:
         weight, reduced = primitive(ring.lower(factor))
