@@ -106,6 +106,9 @@ LEFT = {
     "labels": r"Let $y \in \{-1, 1\}$. So $$\mathbf{1}\{h(x) \ne y\} = \frac{1 - y h(x)}{2}.$$",
     "by chance": r"Let $z = 0$ with probability $1/2$. Then $$E[z^2] + c = c + 1.$$",
     "a law at one point": r"Suppose that for all $x$ $$f(m) \le f(x).$$ Then $$f(z) \le f(x).$$",
+    "a count in parts": r"Let $y_1, \dots, y_N$ be given. So $$\frac{1}{N} \sum_{i=1}^N y_i = \frac{M}{N} = \frac{M}{M + K}.$$",
+    "a law in words": r"Let $s$ be a random variable and $c$ a real constant. Then $$E[e^{c s}] = \frac12 (e^{-c} + e^{c}).$$",
+    "a density": r"So $$\frac{f(x)}{|f(x)|} + c = c + 1.$$",
 }
 
 

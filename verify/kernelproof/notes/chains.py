@@ -12,7 +12,7 @@ from kernelproof.notes.lexicon import Cue
 from kernelproof.notes.memory import is_range
 from kernelproof.notes.moments import found_in
 from kernelproof.notes.names import free_names, keys_of, name_of
-from kernelproof.notes.nodes import INFINITE, contains, relation
+from kernelproof.notes.nodes import INFINITE, contains, factors, is_group, relation
 from kernelproof.notes.notation import MALFORMED
 from kernelproof.notes.steps import Step
 from kernelproof.notes.syntax import EMPTY, Kind, Node
@@ -250,6 +250,10 @@ class Chain:
         if any(not is_range(x) for x in step.conditions):
             memory.suspect(step.link, f"is qualified on line {step.line}")
             return plain_result(step, Status.GIVEN, reason)
+        function, *rest = factors(step.left)
+        name, said = name_of(function), step.cue is Cue.ASSUME and step.sign == "="
+        if name and said and len(rest) == 1 and is_group(rest[0]) and _is_about(rest[0], step):
+            memory.forget(name.own, memory.now)  # L(y, f(x)) = … is a new L
         concluded = step.cue is Cue.CLAIM and step.sign == "=" and not head_of(step.left)
         passing = not step.display and step.cue in (Cue.NONE, Cue.CLAIM) and not concluded
         for left in declarations.members(step.left):
@@ -305,7 +309,8 @@ class Chain:
         verdict: Result | str = ""
         if old and restated:
             near = memory.now - old.born <= RECENT and not step.listed and bool(keys_of(old.body))
-            anew = len(self.steps) == 1 and (not step.display or memory.turn > old.born)
+            moved_on = step.solving or memory.turn > old.born
+            anew = len(self.steps) == 1 and (moved_on or not step.display)
             anew |= not keys_of(old.body)
             if company is Company.BRIDGED or (
                 not imposed
@@ -398,6 +403,10 @@ class Chain:
             wanted = keys_of(old.body) & frozenset[str]().union(*map(keys_of, head.parameters))
             if wanted <= keys_of(whole.body) and self._definable(head, first.left, whole.body):
                 self.memory.later[head.key] = declarations.as_definition(whole, head, first.ranges)
+
+
+def _is_about(arguments: Node, step: Step) -> bool:
+    return bool(keys_of(arguments)) and keys_of(arguments) <= keys_of(step.right)
 
 
 def _stopped(step: Step, unread: Node) -> str:

@@ -19,11 +19,13 @@ from msgspec import structs
 
 from kernelproof.core.claims import Claim
 from kernelproof.core.plain import text
-from kernelproof.core.sorts import INT, SCALARS
+from kernelproof.core.sorts import INT, SCALARS, Function
 from kernelproof.core.terms import ONE, make, shape, substitute, subterms, symbol
 from kernelproof.notes import edits, misfits, tacit
 from kernelproof.notes.edits import Edit
+from kernelproof.notes.facts import head_of
 from kernelproof.notes.lexicon import Cue
+from kernelproof.notes.moments import found_in
 from kernelproof.notes.names import Name, free_names, name_of
 from kernelproof.notes.questions import Oracle
 from kernelproof.notes.readings import Reading, quantities
@@ -37,7 +39,8 @@ from kernelproof.results import Repair, Result, Status
 _SLIPS = frozenset(
     {"sign", "number", "exponent", "factor", "function", "relation", "inverse", "transpose"}
 )
-_SIMPLE = (Kind.CHAIN, Kind.SIGN, Kind.SYMBOL, Kind.NUMBER, Kind.SUB, Kind.LIST, Kind.ADD, Kind.NEG)
+_SIMPLE = {Kind.CHAIN, Kind.SIGN, Kind.SYMBOL, Kind.NUMBER, Kind.SUB, Kind.LIST}
+_SIMPLE |= {Kind.ADD, Kind.NEG, Kind.ROW, Kind.GROUP}
 _MOST_ATTEMPTS = 3
 _INEXACT = "the text does not say that it holds exactly"
 
@@ -121,7 +124,7 @@ def _refuted(outcome: Outcome, oracle: Oracle, company: Company, slips_only: boo
     if repair is None or kind in ("hypothesis", "drop"):
         bridged = company is Company.BRIDGED and not step.sweeping and not opaque
         shown = closed or (same_symbols and middle and not reading.doubts)
-        enough = bridged or (shown and not outcome.indirect)
+        enough = bridged or (shown and not outcome.indirect and not _may_be_news(step, reading))
     else:
         symbolic = kind in ("index", "bound", "term") or (kind == "symbol" and not edited.relations)
         symbolic &= not edited.kin and not (outcome.indirect and (opaque or kind == "bound"))
@@ -142,6 +145,11 @@ def _refuted(outcome: Outcome, oracle: Oracle, company: Company, slips_only: boo
     arrays = (name for x, name in reading.names.items() if ONE not in shape(x))
     if kind in ("transpose", "order") and not closed and not all(x.capital for x in arrays):
         return "a small letter was read as a matrix"
+    signs = (x.args[0] for x in subterms(reading.claim.statement) if x.op == "abs")
+    if kind == "function" and any(isinstance(y.sort, Function) for x in signs for y in x.free):
+        return "a function in it may be positive"
+    if not (step.display or step.alone) and edited.unknowns and kind not in ("sign", "index"):
+        return edited.unknowns[0]
     if kind == "bound" and not closed and any(x.sort is INT for x in reading.claim.statement.free):
         return "the range of its free index is not known"
     if kind == "sign" and not closed and _drops_twins(step):
@@ -151,6 +159,21 @@ def _refuted(outcome: Outcome, oracle: Oracle, company: Company, slips_only: boo
         loose = f"the text does not pin down {unknown}" if unknown else ""
         return next(iter(missing), loose or "it may be meant as a condition")
     return structs.replace(outcome.result, repair=repair)
+
+
+def _may_be_news(step: Step, reading: Reading) -> bool:
+    """With no edit to show for it, a step that fails may be telling us something new.
+
+    It may state a property, give a name another formula, split a count, or use a distribution.
+    """
+    if step.alone or reading.computes:
+        return False
+    left, right = reading.claim.statement.args[0], reading.claim.statement.args[-1]
+    passing = not step.display and step.opens and step.cue is not Cue.CLAIM
+    renamed = step.opens and head_of(step.left) is not None and not reading.balanced
+    counts = not any(reading.sides) and not right.free <= left.free and not reading.reader.used
+    random = any(found_in(step.link)) and not reading.balanced and not reading.relations
+    return passing or renamed or counts or random
 
 
 def _is_slip(kind: str, step: Step, reading: Reading, slips_only: bool) -> bool:

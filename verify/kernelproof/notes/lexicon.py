@@ -181,7 +181,7 @@ INTRODUCING = _words("let|suppose|consider|any|every|arbitrary|given|take|fix|an
 # The text moves on to another case, in which a name may have another value.
 TURN = re.compile(
     r"^\W*(?:now,? (?:take|consider|suppose|let|assume)|or|similarly|likewise|conversely|if|when)\b"
-    r"|\b(?:instead|another|alternative\w*|on the other hand)\b"
+    r"|\b(?:instead|meanwhile|another|alternative\w*|on the other hand)\b"
 )
 BY_CHANCE = re.compile(r"\W*(?:with prob|w\.p)")
 CURVED = _words("convex|concave")

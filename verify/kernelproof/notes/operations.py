@@ -11,6 +11,7 @@ from kernelproof.core.sorts import INTEGERS, SCALARS, SIZE, Matrix, Space
 from kernelproof.core.terms import ONE, Term, shape, subterms, symbol, term
 from kernelproof.notes import calculus, calls, members, sums, symbols
 from kernelproof.notes.conditions import condition
+from kernelproof.notes.facts import NOTHING
 from kernelproof.notes.names import INDICES, bound_by, name_of
 from kernelproof.notes.nodes import (
     TRANSPOSE,
@@ -54,7 +55,12 @@ def _row(reader: Reader, tree: Node) -> Term:
     if (letter("d") in parts[:-1] and not counts) or Node(Kind.SYMBOL, "d", style="roman") in parts:
         reader.doubt("d may be a differential", fragile=True)
     acting = (a == letter("D") and b.text == calls.CALL for a, b in pairwise(parts))
-    if any(acting) and not reader.problem.arrays:
+    setting = reader.problem.setting
+    if (
+        any(acting)
+        and "D" not in setting.definitions
+        and not setting.descriptions.get("D", NOTHING).sort
+    ):
         reader.doubt("D may be an operator", fragile=True)
     return reader.shapes.product([reader.term(part) for part in parts])
 
