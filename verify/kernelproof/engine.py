@@ -25,7 +25,7 @@ from kernelproof.results import Counterexample, Necessity, Repair, Result, Statu
 from kernelproof.search import display
 from kernelproof.search.narration import narrate
 from kernelproof.search.prover import DEFAULT, ORACLES, find_proof
-from kernelproof.search.refute import Search
+from kernelproof.search.refute import PATIENCE, Search
 from kernelproof.search.repair import candidates
 
 BEFORE_PROOF, WITH_PROOF, WITHOUT_PROOF = 16, 32, 200  # instances to try
@@ -171,7 +171,7 @@ def judge(claim: Claim, effort: int = DEFAULT) -> Verdict:
     if claim.fault:
         return Verdict(Status.ILL_FORMED, claim.fault)
     search = Search(claim)
-    if search.run(BEFORE_PROOF) is not None:
+    if search.run(BEFORE_PROOF, PATIENCE * effort // DEFAULT) is not None:
         return Verdict(Status.REFUTED, search=search)
     outcomes = search.outcomes
     # The provers take limits and their kin to exist, and only evaluation can show that they do.

@@ -280,11 +280,11 @@ class Chain:
                 isinstance(x, Outcome) and x.finding in (Finding.FAILS, Finding.UNFIT)
                 for x in found[first : first + 2]
             )
-            skips = failing and one.sign == other.sign == "=" and one.left != other.right
-            if (
-                skips
-                and self.thread.examine(replace(one, right=other.right)).finding is Finding.HOLDS
-            ):
+            if not (failing and one.sign == other.sign == "=" and one.left != other.right):
+                continue
+            with self.thread.oracle.guessing():
+                skipping = self.thread.examine(replace(one, right=other.right))
+            if skipping.finding is Finding.HOLDS:
                 familiar = keys_of(one.right) <= keys_of(one.left) | keys_of(other.right)
                 return Company.BRIDGED if familiar else Company.IDENTITIES
         return Company.NONE

@@ -1,8 +1,10 @@
 """What the checker asks the engine, in a worker process so that one slow step costs only itself."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import Any, Self, TypeVar
 
@@ -14,6 +16,7 @@ from kernelproof.workers import Failure, Worker
 
 Answer = TypeVar("Answer")
 SECONDS = 10.0  # a backstop: the engine's own budgets are counted in steps
+_EFFORT, _GUESSING_EFFORT = 100_000, 25_000  # a step of notes is smaller than a theorem
 _INSTANCES = 16
 _MOST_REPAIRS = 4
 _REPAIR_STEPS = 400_000
@@ -24,6 +27,7 @@ class Oracle:
         self._worker = Worker([__name__, "kernelproof.engine"])
         self._threads = ThreadPoolExecutor(1)
         self._started = self._threads.submit(self._worker.call, bool, None, SECONDS)
+        self._effort = _EFFORT
         self._answers: dict[tuple[object, ...], Any] = {}
 
     def __enter__(self) -> Self:
@@ -33,17 +37,26 @@ class Oracle:
         self._worker.close()
         self._threads.shutdown()
 
-    def _ask(self, question: Callable[[Claim], Answer], claim: Claim) -> Answer | Failure:
-        key = question, claim.statement, claim.scope, *claim.hypotheses
+    @contextmanager
+    def guessing(self) -> Iterator[None]:
+        """For claims that we made up and that are mostly false: they are given less effort."""
+        usual, self._effort = self._effort, _GUESSING_EFFORT
+        try:
+            yield
+        finally:
+            self._effort = usual
+
+    def _ask(self, question: Callable[..., Answer], claim: Claim, *more: int) -> Answer | Failure:
+        key = question, more, claim.statement, claim.scope, *claim.hypotheses
         if key not in self._answers:
             self._started.result()
-            self._answers[key] = self._worker.call(question, claim, SECONDS)
+            self._answers[key] = self._worker.call(partial(question, *more), claim, SECONDS)
         answer: Answer | Failure = self._answers[key]
         return answer
 
     def decide(self, claim: Claim, explained: bool = False) -> Result:
         """Unless `explained`, a refutation comes without its counterexample, which is quicker."""
-        answer = self._ask(_explain if explained else _decide, claim)
+        answer = self._ask(_explain if explained else _decide, claim, self._effort)
         if isinstance(answer, Failure):
             return _bare(claim, Status.UNDECIDED, f"the engine gave up: {answer.message}")
         return answer
@@ -67,19 +80,19 @@ def _bare(claim: Claim, status: Status, reason: str = "") -> Result:
     return Result("", status, reason=reason, statement=shown, hypotheses=given, scope=claim.scope)
 
 
-def _decide(claim: Claim) -> Result:
+def _decide(effort: int, claim: Claim) -> Result:
     from kernelproof import engine
 
-    verdict = engine.judge(claim)
+    verdict = engine.judge(claim, effort)
     if verdict.status in (Status.REFUTED, Status.UNDECIDED):
         return _bare(claim, verdict.status, verdict.reason)
     return engine.explain(claim, verdict)
 
 
-def _explain(claim: Claim) -> Result:
+def _explain(effort: int, claim: Claim) -> Result:
     from kernelproof import engine
 
-    return engine.decide(claim)
+    return engine.decide(claim, effort=effort)
 
 
 def _survives(claim: Claim) -> bool:
@@ -97,7 +110,6 @@ def _repair_or_assume(claim: Claim) -> tuple[str, Repair | None]:
 
 def _repair(claim: Claim, assuming: bool = False) -> tuple[str, Repair | None]:
     from kernelproof import engine
-    from kernelproof.search.prover import DEFAULT
     from kernelproof.search.repair import candidates
 
     turned = replace(claim, statement=_turned(claim.statement))  # the right side is the suspect
@@ -107,7 +119,7 @@ def _repair(claim: Claim, assuming: bool = False) -> tuple[str, Repair | None]:
         if x.kind == "hypothesis" or not _is_empty(_turned(x.claim.statement), claim)
     )
     for candidate in islice(worthy, _MOST_REPAIRS):
-        status = engine.holds(candidate.claim, DEFAULT // 4)
+        status = engine.holds(candidate.claim, _GUESSING_EFFORT)
         if status in (Status.PROVED, Status.TESTED):
             return str(candidate.kind), Repair(
                 candidate.text, latex(_turned(candidate.claim.statement)), status

@@ -73,7 +73,8 @@ def _proved(edit: Edit, claim: Claim, oracle: Oracle) -> Repair | None:
     sides = claim.statement.args
     if sides[0] is sides[-1] or claim.statement in claim.hypotheses:
         return None
-    result = oracle.decide(claim)
+    with oracle.guessing():
+        result = oracle.decide(claim)
     if result.status is not Status.PROVED or not result.instances:
         return None
     words = f"write {plain(spell(edit.new))} for {plain(spell(edit.old))}"
