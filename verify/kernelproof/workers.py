@@ -191,7 +191,11 @@ def _send(pipe: IO[bytes], message: object) -> None:
 def _import(modules: Sequence[str]) -> None:
     for module in modules:
         importlib.import_module(module)
-    # Jobs make many small objects that live long, and the collector would keep visiting them.
+    calm_collector()
+
+
+def calm_collector() -> None:
+    """Our work makes many small objects that live long, which the collector would keep visiting."""
     gc.freeze()
     gc.set_threshold(400_000, 20, 100)
 

@@ -34,7 +34,9 @@ def check(notes: tuple[str, ...], context: tuple[Path, ...], strict: bool, outpu
       kernelproof check '(a + b)^2 = a^2 + b^2'
     """
     from kernelproof.notes import checking
+    from kernelproof.workers import calm_collector
 
+    calm_collector()
     formulas = [x for x in notes if _FORMULA.search(x) and not os.path.lexists(x)]
     paths = [x for x in notes if x not in formulas]
     output.protect([*paths, *context])

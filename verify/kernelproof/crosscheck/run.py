@@ -26,6 +26,7 @@ EXPERIMENTS = {
     for found in vars(module).values()
     if isinstance(found, Experiment)
 }
+CATALOGUE_EFFORT = 100_000  # its proofs come in small lemmas, so more would only delay `tested`
 PROOF_SECONDS = 60.0  # only a backstop: searches stop by counting steps
 SOLVER_SECONDS = 600.0  # the first run also compiles the solvers
 ABOUT = (
@@ -138,7 +139,7 @@ def settle(data: Path | None, scratch: str, job: Job) -> Result | InputError:
         return engine.decide(job, necessities=True)
     if job not in EXPERIMENTS:
         claim = sweep.claim() if job == sweep.ID else catalogue.claim(job)
-        return engine.decide(claim, necessities=True)
+        return engine.decide(claim, necessities=True, effort=CATALOGUE_EFFORT)
 
     from hypothesis.configuration import set_hypothesis_home_dir
     from scipy import linalg  # noqa: F401 (only a library that is loaded can be limited)

@@ -27,6 +27,7 @@ class Chain:
     def __init__(self, thread: Thread, steps: list[Step]) -> None:
         self.thread, self.memory, self.steps = thread, thread.memory, steps
         self.stored: list[Fact] = []
+        self.skips: dict[int, Finding] = {}  # of the chain without the side after a step
 
     def settle(self) -> list[tuple[Step, Result]]:
         found = [self._first_look(step) for step in self.steps]
@@ -282,9 +283,10 @@ class Chain:
             )
             if not (failing and one.sign == other.sign == "=" and one.left != other.right):
                 continue
-            with self.thread.oracle.guessing():
-                skipping = self.thread.examine(replace(one, right=other.right))
-            if skipping.finding is Finding.HOLDS:
+            if first not in self.skips:
+                with self.thread.oracle.guessing():
+                    self.skips[first] = self.thread.examine(replace(one, right=other.right)).finding
+            if self.skips[first] is Finding.HOLDS:
                 familiar = keys_of(one.right) <= keys_of(one.left) | keys_of(other.right)
                 return Company.BRIDGED if familiar else Company.IDENTITIES
         return Company.NONE

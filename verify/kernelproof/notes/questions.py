@@ -18,8 +18,8 @@ Answer = TypeVar("Answer")
 SECONDS = 10.0  # a backstop: the engine's own budgets are counted in steps
 _EFFORT, _GUESSING_EFFORT = 100_000, 25_000  # a step of notes is smaller than a theorem
 _INSTANCES = 16
-_MOST_REPAIRS = 4
-_REPAIR_STEPS = 400_000
+_MOST_REPAIRS = 3
+_REPAIR_STEPS = 250_000
 
 
 class Oracle:

@@ -14,7 +14,7 @@ from kernelproof.core.claims import conditions
 from kernelproof.core.terms import Term, ordered, substitute, subterms
 from kernelproof.search.symbolic import Bridge, Untranslatable
 
-COST = 20_000
+COST = 10_000
 MOST_CALLS = 3_000_000  # a second or two
 UNFINISHED = ("integral", "sum", "product", "limit", "infinity")
 FAILURES = (

@@ -25,7 +25,7 @@ LARGEST = 400  # nodes in a statement that is worth editing
 ENOUGH = 24  # instances
 STEPS = 600_000
 SETTING_UP = 2_000  # steps that a new search is worth
-SCREENING_STEPS = 200_000  # at each counterexample
+SCREENING_STEPS = 80_000  # at each counterexample
 
 
 class Candidate(NamedTuple):
