@@ -51,6 +51,7 @@ def _integral(context: Context, node: Term, variable: Term, body: Term, lo: Term
     if body.sort not in SCALARS:
         return context.atom(integral(x, lo, hi, context.canonical(body)))
     poly = context.normal(body)
+    context.budget.spend(20 * len(poly))
     nested = {m: c for m, c in poly.items() if _inner_sum(m, x) is not None}
     plain = minus(poly, nested)
     parts = [(c, context.normal(_exchanged(context, m, x, lo, hi))) for m, c in nested.items()]

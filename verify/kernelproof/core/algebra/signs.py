@@ -101,7 +101,7 @@ def _sign(context: Context, poly: Poly, deep: bool) -> int:
     key = (_sign, frozen(poly), deep)
     if key not in context.memory:
         context.memory[key] = ANY  # a question may come up again while it is being answered
-        context.budget.spend(5)
+        context.budget.spend(4 + len(poly) * (1 + len(poly) // 8))
         signs = ANY
         for method in (_by_monomials, _by_arithmetic, _by_factors)[: 2 + deep]:
             if signs not in (NEGATIVE, NULL, POSITIVE, 0):
