@@ -126,3 +126,8 @@ def test_the_lectures(shared, name, errors, least):
     assert blamed <= errors
     assert len(blamed) >= least
     assert report.counts().get(Status.UNREAD, 0) <= 0.1 * len(report.results)
+
+
+def test_a_logarithm_of_unclear_reach_is_not_blamed():
+    (result,) = check(texts=[r"$$e^{-t} \ln t e^{t} = \ln t$$"]).results
+    assert result.status == "unread"

@@ -109,6 +109,11 @@ class _Builder(Transformer[Token, Node]):
             if upper is not EMPTY or bool(head.children) != (lower is EMPTY):
                 raise Unreadable("a derivative cannot carry this", scripts[-1].span)
             return join(head.kind, head.text, (body, *(head.children or [lower])), head)
+        later = body.children[1:] if head.text == "log" and body.kind is Kind.ROW else ()
+        if any(x.kind is Kind.SUP and x.children[0].text == "e" for x in later):
+            raise Unreadable(
+                "it is unclear whether the logarithm covers the exponential", body.span
+            )
         variable = [EMPTY] if head.kind is Kind.INTEGRAL else []
         return join(head.kind, head.text, (lower, upper, body, *variable), head, *scripts)
 
