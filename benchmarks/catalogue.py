@@ -158,10 +158,10 @@ def _stop(*_: object) -> NoReturn:
 
 def timed(side: Callable[[Claim], str], claim: Claim) -> Attempt:
     signal.signal(signal.SIGPROF, _stop)
-    start = time.process_time()
+    start = time.thread_time()
     try:
         signal.setitimer(signal.ITIMER_PROF, SECONDS, 0.1)
-        return Attempt(side(claim), time.process_time() - start)
+        return Attempt(side(claim), time.thread_time() - start)
     except _OutOfTime:
         return Attempt("timed out")
     finally:
