@@ -51,10 +51,11 @@ def _explicit(root: Term, *ops: str) -> list[Term]:
 
 def veiled(root: Term) -> tuple[Term, dict[Term, Term]]:
     """With a real symbol for each constant such as xᵀy or f(0), and what those stand for."""
+    bound = {part.args[0] for part in subterms(root) if part.op in BINDERS}
     names = {
         node: symbol(f"{GENERIC}c{place}")
         for place, node in enumerate(closed(root, "matmul", "inner", "norm", "apply", "entry"))
-        if node.sort is REAL
+        if node.sort is REAL and node.free.isdisjoint(bound)
     }
 
     def visit(node: Term) -> Term:
@@ -62,8 +63,6 @@ def veiled(root: Term) -> tuple[Term, dict[Term, Term]]:
             return names.get(node, node)
         return rebuild(node.op, tuple(map(visit, node.args)), node.data)
 
-    bound = {part.args[0] for part in subterms(root) if part.op in BINDERS}
-    names = {node: name for node, name in names.items() if node.free.isdisjoint(bound)}
     return visit(root), {name: node for node, name in names.items()}
 
 
